@@ -1,0 +1,1 @@
+"""CUDA's behaviour over a small back-end contract. Runs inside the application."""

@@ -1,0 +1,71 @@
+"""One launch on the CPU, as the runtime describes it to the threads that execute it."""
+
+from typing import Annotated
+
+from runtime.native import Array, Record, i32, native, record, u32
+
+# A kernel is compiled once for each way in which its blocks fall into warps. Layouts 0 to 4 are
+# tiles: a warp is whole rows of 2**layout threads.
+ROWS = 5
+"""A warp is 32 neighbours in one row. Nearly every launch is, so it is compiled ahead of time."""
+LINE = 6
+"""The block is one row, and its last warp is not full."""
+ANY_SHAPE = 7
+LAYOUTS = 8
+
+SCRATCH_BYTES = 64 << 30
+"""Address space that each executor needs inside the arena, for shared and local memory."""
+
+
+@native
+def warp_layout(x: u32, y: u32, z: u32) -> int:
+    if x % 32 == 0:
+        return ROWS
+    if 32 % x == 0 and x * y % 32 == 0:
+        return (x - 1).bit_count()
+    return LINE if y * z == 1 else ANY_SHAPE
+
+
+@record
+class Device(Record):
+    """What all launches on a device share."""
+
+    arena: int
+    """Kernels may store anywhere in the arena. Its unused pages must fault."""
+    arena_bytes: int
+    may_store: int
+    """`bool (address, size)`, asked about stores outside the arena. Must not need the GIL."""
+    service: int
+    """`int (grid, service, operands)`, called on the worker's own stack; see `ServiceCall`."""
+    executors: int
+    """How many threads may execute one grid."""
+
+
+@record
+class ServiceCall(Record):
+    """The operands of a `kernel_record.Service`, and the thread that asks."""
+
+    operands: Annotated[Array[int], 5]
+    block: Annotated[Array[u32], 3]
+    thread: Annotated[Array[u32], 3]
+
+
+@record
+class Grid(Record):
+    image: int
+    """Where `CompiledKernel.binary` is mapped: page-aligned, readable and executable."""
+    variables: int
+    """The table of addresses that `CompiledKernel.variables` asks for."""
+    parameters: int
+    """The parameter buffer, aligned to 64 bytes."""
+    workspace: int
+    """Zeroed device memory for `grid.sync()`, or 0 unless the launch is cooperative."""
+    grid_size: Annotated[Array[u32], 3]
+    block_size: Annotated[Array[u32], 3]
+    dynamic_shared_bytes: u32
+    # The executors write the rest, which must start as zeros.
+    fault: i32
+    """The first `kernel_record.Fault`."""
+    fault_address: int
+    fault_block: Annotated[Array[u32], 3]
+    next_block: int

@@ -1,0 +1,1 @@
+"""PTX in, device binary out."""

@@ -1,0 +1,1 @@
+"""Code generators: IR in, LLVM text and machine code out."""
