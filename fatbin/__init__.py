@@ -1,0 +1,1 @@
+"""Finds device code in files and in memory. Imports nothing: the runtime loads part of it."""

@@ -1,0 +1,166 @@
+"""Reads the entries of fatbins in a buffer or in this process's memory, without decoding them.
+
+The runtime imports this inside the application, so it needs only the standard library.
+"""
+
+import ctypes
+import struct
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+WRAPPER_MAGIC = struct.pack("<I", 0x466243B1)
+FATBIN_MAGIC = struct.pack("<I", 0xBA55ED50)
+ELF_MAGIC = b"\x7fELF"
+
+_WRAPPER = struct.Struct("<4sIQQ")  # magic, version, fatbin, fatbins that were linked into it
+_DEVICE_LINK = 2
+_FATBIN = struct.Struct("<4sHHQ")  # magic, version, header size, size of the entries
+_ENTRY = struct.Struct("<H2xIQI4xHHI8xQ8xQ")
+_ELF = struct.Struct("<32xQQ6xHHHH2x")
+
+
+class Kind(Enum):
+    PTX = "ptx"
+    CUBIN = "cubin"
+    LTO = "lto"
+    OTHER = "other"
+
+
+class Compression(Enum):
+    NONE = "none"
+    LZ4 = "lz4"
+    ZSTD = "zstd"
+
+
+_KINDS = {1: Kind.PTX, 2: Kind.CUBIN, 8: Kind.LTO}
+_COMPRESSIONS = {0x2000: Compression.LZ4, 0x8000: Compression.ZSTD}
+_SUFFIXES = {0x100000: "a", 0x200000: "f"}
+
+
+class FormatError(Exception):
+    """Bytes that are not what they claim to be."""
+
+    def __init__(self, offset: int, problem: str) -> None:
+        super().__init__(offset, problem)
+        self.offset = offset
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"offset {self.offset:#x}: {self.problem}"
+
+
+class Architecture(NamedTuple):
+    number: int
+    """86 for sm_86, or 0 where only the decoded code can say."""
+    suffix: str = ""
+    """`a` for code that runs on this architecture alone, `f` for its family."""
+
+    def __str__(self) -> str:
+        return f"sm_{self.number}{self.suffix}"
+
+
+class Entry(NamedTuple):
+    """One source file's device code, in one form and for one architecture."""
+
+    kind: Kind
+    architecture: Architecture
+    version: tuple[int, int]
+    compression: Compression
+    size: int
+    """The payload's size once decoded, as its header claims."""
+    offset: int
+    payload: memoryview
+
+
+def bare_entry(kind: Kind, payload: memoryview, offset: int = 0) -> Entry:
+    """Stands for PTX or a cubin that is in no fatbin."""
+    return Entry(kind, Architecture(0), (0, 0), Compression.NONE, len(payload), offset, payload)
+
+
+def fatbin_size(data: memoryview, start: int = 0) -> int:
+    """The size that the fatbin at `start` claims, with its header."""
+    if len(data) - start < _FATBIN.size:
+        raise FormatError(start, "the fatbin's header is cut short")
+    magic, version, header_size, size = _FATBIN.unpack_from(data, start)
+    if (magic, version, header_size) != (FATBIN_MAGIC, 1, _FATBIN.size):
+        raise FormatError(start, "this is not a fatbin's header")
+    return int(header_size + size)
+
+
+def entries(data: memoryview, start: int = 0) -> Iterator[Entry]:
+    """Yields the entries of the fatbin at `start`, and raises at the first damaged one."""
+    end = start + fatbin_size(data, start)
+    limit = min(end, len(data))
+    offset = start + _FATBIN.size
+    while offset < end:
+        if limit - offset < _ENTRY.size:
+            raise FormatError(offset, "the fatbin ends inside an entry's header")
+        fields = _ENTRY.unpack_from(data, offset)
+        kind, header_size, padded, packed, minor, major, number, flags, unpacked = fields
+        if header_size < _ENTRY.size:
+            raise FormatError(offset, f"an entry claims a header of {header_size} bytes")
+        payload = offset + header_size
+        following = payload + max(padded, packed)
+        if following > limit:
+            claim = f"an entry claims {following - offset} bytes, but {limit - offset} remain"
+            raise FormatError(offset, claim)
+        compression = next((c for f, c in _COMPRESSIONS.items() if flags & f), Compression.NONE)
+        stored, size = (padded, padded) if compression is Compression.NONE else (packed, unpacked)
+        yield Entry(
+            _KINDS.get(kind, Kind.OTHER),
+            Architecture(number, next((s for f, s in _SUFFIXES.items() if flags & f), "")),
+            (major, minor),
+            compression,
+            size,
+            offset,
+            data[payload : payload + stored],
+        )
+        offset = following
+
+
+def image_entries(data: memoryview) -> list[Entry]:
+    """The entries of what CUDA loads as a module: a fatbin, a cubin or PTX text."""
+    if data[:4] == FATBIN_MAGIC:
+        return list(entries(data))
+    return [bare_entry(Kind.CUBIN if data[:4] == ELF_MAGIC else Kind.PTX, data)]
+
+
+def image_at(address: int) -> memoryview:
+    """The fatbin, cubin or PTX text at an address, for which CUDA's API gives no size."""
+    magic = _magic_at(address)
+    if magic == WRAPPER_MAGIC:
+        return image_at(_WRAPPER.unpack(_memory(address, _WRAPPER.size))[2])
+    if magic == FATBIN_MAGIC:
+        return _memory(address, fatbin_size(_memory(address, _FATBIN.size)))
+    if magic == ELF_MAGIC:
+        segments, sections, *sizes = _ELF.unpack(_memory(address, _ELF.size))
+        # A cubin ends with one of its two tables.
+        size = max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3])
+        return _memory(address, size)
+    return memoryview(ctypes.string_at(address))
+
+
+def linked_images_at(address: int) -> list[memoryview]:
+    """The fatbins that a device link (`-rdc=true`) merged into the one wrapped at `address`."""
+    if _magic_at(address) != WRAPPER_MAGIC:
+        return []
+    _, version, _, table = _WRAPPER.unpack(_memory(address, _WRAPPER.size))
+    images: list[memoryview] = []
+    while version == _DEVICE_LINK and table:
+        pointer = ctypes.c_void_p.from_address(table + 8 * len(images)).value
+        if pointer is None:
+            break
+        images.append(image_at(pointer))
+    return images
+
+
+def _magic_at(address: int) -> bytes:
+    # `value` stops at a NUL, so that a shorter string is not read past its end.
+    return (ctypes.c_char * 4).from_address(address).value
+
+
+def _memory(address: int, size: int) -> memoryview:
+    if size >= 1 << 47:
+        raise FormatError(0, f"the image claims {size} bytes")
+    return memoryview((ctypes.c_char * size).from_address(address)).cast("B")
