@@ -1,0 +1,1 @@
+"""CUDA's names, parameters and error codes, over `runtime.core`."""
