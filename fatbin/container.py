@@ -17,7 +17,8 @@ _WRAPPER = struct.Struct("<4sIQQ")  # magic, version, fatbin, fatbins that were 
 _DEVICE_LINK = 2
 _FATBIN = struct.Struct("<4sHHQ")  # magic, version, header size, size of the entries
 _ENTRY = struct.Struct("<H2xIQI4xHHI8xQ8xQ")
-_ELF = struct.Struct("<32xQQ6xHHHH2x")
+_ELF = struct.Struct("<32xQQ6xHHHH2x")  # where its two tables are, and their sizes
+_ELF_FLAGS = struct.Struct("<8xB39xI")  # ABI version, flags
 
 
 class Kind(Enum):
@@ -76,6 +77,22 @@ class Entry(NamedTuple):
 def bare_entry(kind: Kind, payload: memoryview, offset: int = 0) -> Entry:
     """Stands for PTX or a cubin that is in no fatbin."""
     return Entry(kind, Architecture(0), (0, 0), Compression.NONE, len(payload), offset, payload)
+
+
+def architecture_of(entry: Entry) -> Architecture:
+    """Also knows that of a cubin in no fatbin, from its ELF header."""
+    bare_cubin = entry.kind is Kind.CUBIN and not entry.architecture.number
+    if not bare_cubin or len(entry.payload) < _ELF_FLAGS.size:
+        return entry.architecture
+    abi, flags = _ELF_FLAGS.unpack_from(entry.payload)
+    return Architecture((flags >> 8 if abi >= 8 else flags) & 0xFF)
+
+
+def printable(text: str) -> str:
+    """Spells out control codes, so that a name from a binary cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def fatbin_size(data: memoryview, start: int = 0) -> int:

@@ -1,0 +1,49 @@
+"""Decodes an entry's payload within bounded memory."""
+
+from fatbin.container import Compression, Entry, FormatError, Kind
+
+MAX_BYTES = 1 << 30
+FREE_BYTES = 128 << 20
+"""Any entry may grow to this size. A larger one must be in proportion to what is stored."""
+MAX_RATIO = 100
+
+
+def decode(entry: Entry) -> bytes:
+    """The entry's content. PTX comes without the NULs that pad it."""
+    data = _decompress(entry)
+    if entry.kind is Kind.PTX and (end := data.find(b"\0")) >= 0:
+        return data[:end]
+    return data
+
+
+def _decompress(entry: Entry) -> bytes:
+    if entry.compression is Compression.NONE:
+        return bytes(entry.payload)
+    claim = f"{len(entry.payload)} bytes of {entry.compression.value} claim to hold {entry.size}"
+    if entry.size > min(MAX_BYTES, max(FREE_BYTES, MAX_RATIO * len(entry.payload))):
+        raise FormatError(entry.offset, f"{claim}, which is over the limit")
+    decoder = _lz4 if entry.compression is Compression.LZ4 else _zstd
+    data = decoder(entry.payload, entry.size)
+    if data is None or len(data) != entry.size:
+        raise FormatError(entry.offset, f"{claim}, but they do not decode to that")
+    return data
+
+
+def _lz4(packed: memoryview, size: int) -> bytes | None:
+    import lz4.block
+
+    try:
+        data: bytes = lz4.block.decompress(packed, uncompressed_size=size)
+    except lz4.block.LZ4BlockError:
+        return None
+    return data
+
+
+def _zstd(packed: memoryview, size: int) -> bytes | None:
+    import zstandard
+
+    # A stream reader, because `decompress` would allocate whatever the frame's header claims.
+    try:
+        return zstandard.ZstdDecompressor().stream_reader(packed).read(size + 1)
+    except zstandard.ZstdError:
+        return None

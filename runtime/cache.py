@@ -1,0 +1,134 @@
+"""The disk cache: a folder private to its user, and entries that are intact or ignored.
+
+`zluda-run` imports this before every program, so it imports next to nothing itself.
+"""
+
+import os
+import sys
+from _blake2 import blake2b  # `hashlib` would load OpenSSL beside the application's own.
+from _thread import get_ident
+
+PRODUCT_ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+"""The folder that holds the product's packages."""
+
+_DIGEST_BYTES = 16
+
+
+class CacheError(Exception):
+    """The cache folder cannot be used."""
+
+
+def location() -> str:
+    """Where the cache belongs, whether or not it is there."""
+    if chosen := os.environ.get("ZLUDA_CACHE_DIR"):
+        return os.path.abspath(chosen)
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "zluda")
+
+
+def folder() -> str:
+    """The cache folder, made on demand. It holds code that will run, so only we may write it."""
+    path = location()
+    try:
+        os.makedirs(path, mode=0o700, exist_ok=True)
+        status = os.stat(path)
+    except OSError as error:
+        raise CacheError(
+            f"cannot use the cache folder {path}: {error.strerror}\n"
+            "  help: set ZLUDA_CACHE_DIR to a folder of your own"
+        ) from None
+    if status.st_uid not in (os.geteuid(), 0) or status.st_mode & 0o022:
+        raise CacheError(
+            f"refusing the cache folder {path}: other users can write to it, and it holds code\n"
+            "  help: make it yours alone (chmod go-w), or set ZLUDA_CACHE_DIR to another folder"
+        )
+    return path
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old file or the new one, never a part."""
+    parent = os.path.dirname(path)
+    _make_private(parent)
+    draft = f"{parent}/.{os.getpid()}-{get_ident()}-{os.urandom(4).hex()}"
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise
+
+
+def digest(*parts: bytes | memoryview | str) -> str:
+    hasher = blake2b(digest_size=_DIGEST_BYTES)
+    for part in parts:
+        data = os.fsencode(part) if isinstance(part, str) else part
+        hasher.update(len(data).to_bytes(8, "little"))
+        hasher.update(data)
+    return hasher.hexdigest()
+
+
+def fingerprint(*more_packages: str) -> str:
+    """Changes with whatever decides generated code. The private interpreter cannot compute it."""
+    packages = ("fatbin", "runtime", "translator", *more_packages)
+    stamps = [stamp for name in packages for stamp in _stamps(f"{PRODUCT_ROOT}/{name}")]
+    return digest(*sorted(stamps), _llvmlite_stamp())
+
+
+def processor() -> str:
+    """What decides the machine code for this CPU."""
+    facts = [os.environ.get("ZLUDA_CPU_ISA", "")]
+    with open("/proc/cpuinfo", "rb") as description:
+        for line in description:
+            if line.startswith((b"vendor_id", b"cpu family", b"model", b"flags")):
+                facts.append(line.decode())
+            if line.isspace():
+                break
+    return digest(*facts)
+
+
+class Store:
+    """Checksummed entries in one folder. Losing one costs time, never a result."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            with open(f"{self.path}/{key}", "rb") as file:
+                checksum, data = file.read(2 * _DIGEST_BYTES), file.read()
+        except OSError:
+            return None
+        return data if checksum == digest(key, data).encode() else None
+
+    def write(self, key: str, data: bytes) -> None:
+        write_atomically(f"{self.path}/{key}", digest(key, data).encode() + data)
+
+
+def _make_private(path: str) -> None:
+    # `makedirs` gives its mode to the last folder only.
+    if not os.path.isdir(path):
+        _make_private(os.path.dirname(path))
+        os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def _stamps(path: str) -> list[str]:
+    stamps = []
+    for entry in os.scandir(path):
+        if entry.name.endswith((".py", ".js")):
+            stamps.append(_stamp(entry.path))
+        elif entry.name != "__pycache__" and entry.is_dir():
+            stamps += _stamps(entry.path)
+    return stamps
+
+
+def _stamp(path: str) -> str:
+    status = os.stat(path)
+    return f"{path} {status.st_size} {status.st_mtime_ns}"
+
+
+def _llvmlite_stamp() -> str:
+    # Importing it to ask for its version would cost more than the rest of a warm start.
+    candidates = (f"{entry}/llvmlite/_version.py" for entry in sys.path)
+    return next((_stamp(path) for path in candidates if os.path.exists(path)), "")

@@ -1,0 +1,155 @@
+"""The application's end of the translator's worker process, which starts at the first question."""
+
+import _socket
+import ctypes
+import os
+import time
+from _thread import allocate_lock
+from contextlib import suppress
+
+from runtime.cache import PRODUCT_ROOT
+from runtime.detached import start_detached
+from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
+
+_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import translator.worker as w; w.serve()"
+_FOREIGN_VARIABLES = (b"PYTHON", b"LD_PRELOAD", b"LD_AUDIT")
+_SILENT_SECONDS = 2.0
+_NOTICE = b"zluda: translating kernels; later runs will find them in the cache\n"
+
+
+class WorkerLost(Exception):
+    """The worker did not start, or ended before it answered."""
+
+
+class Worker:
+    def __init__(self, python: str) -> None:
+        self._python = python
+        self._lock = allocate_lock()
+        self._channel: _Channel | None = None
+        self._notice_after: float | None = _SILENT_SECONDS
+        os.register_at_fork(after_in_child=self._leave_to_parent)
+
+    def ask(self, question: bytes) -> bytes:
+        with self._lock:
+            try:
+                return self._await_answer(self._deliver(frame(question)))
+            except (OSError, WorkerLost) as error:
+                self._hang_up()
+                raise WorkerLost(str(error)) from None
+
+    def _deliver(self, message: bytes) -> "_Channel":
+        # A worker that ended between questions, as an idle one does, is simply replaced.
+        if self._channel is None or not self._channel.send(message):
+            self._hang_up()
+            self._channel = _Channel(self._python)
+            self._channel.send(message)
+        return self._channel
+
+    def _await_answer(self, channel: "_Channel") -> bytes:
+        started = time.monotonic()
+        if self._notice_after is not None:
+            if channel.speaks_within(self._notice_after):
+                self._notice_after -= time.monotonic() - started
+            else:
+                self._notice_after = None
+                if os.isatty(2):
+                    with suppress(OSError):
+                        os.write(2, _NOTICE)
+        return channel.receive()
+
+    def _hang_up(self) -> None:
+        if self._channel is not None:
+            self._channel.close()
+            self._channel = None
+
+    def _leave_to_parent(self) -> None:
+        self._lock = allocate_lock()
+        self._hang_up()
+
+
+class _Channel:
+    """A socket to one worker, which ends when the socket closes."""
+
+    def __init__(self, python: str) -> None:
+        self._socket, theirs = _socket_pair()
+        self._identity = os.fstat(self._socket.fileno())
+        # Isolated mode keeps the application's PYTHONPATH and current folder out of the imports.
+        arguments = _strings([os.fsencode(word) for word in (python, "-Ic", _BOOT, PRODUCT_ROOT)])
+        environment = _strings(
+            [b"=".join(pair) for pair in os.environb.items() if _is_for_worker(pair[0])]
+        )
+        process = start_detached(
+            ctypes.addressof(arguments), ctypes.addressof(environment), theirs.fileno()
+        )
+        theirs.close()
+        if process < 0:
+            self._socket.close()
+            raise WorkerLost(f"cannot start {python}: {os.strerror(-process)}")
+
+    def send(self, message: bytes) -> bool:
+        if not self._is_ours():
+            return False
+        try:
+            self._socket.sendall(message, _socket.MSG_NOSIGNAL)
+        except ConnectionError:
+            return False
+        return True
+
+    def speaks_within(self, seconds: float) -> bool:
+        self._socket.settimeout(max(seconds, 0.001))
+        try:
+            self._socket.recv(1, _socket.MSG_PEEK)
+        except TimeoutError:
+            return False
+        finally:
+            self._socket.settimeout(None)
+        return True
+
+    def receive(self) -> bytes:
+        stream = bytearray()
+        while (start := stream.find(MARK)) < 0 or len(stream) < start + HEADER_BYTES:
+            self._read_more(stream)
+        body = start + HEADER_BYTES
+        end = body + framed_size(stream[start:body])
+        while len(stream) < end:
+            self._read_more(stream)
+        return bytes(stream[body:end])
+
+    def close(self) -> None:
+        if self._is_ours():
+            self._socket.close()
+        else:
+            self._socket.detach()
+
+    def _read_more(self, stream: bytearray) -> None:
+        with suppress(ConnectionResetError):
+            if more := self._socket.recv(1 << 16):
+                stream += more
+                return
+        said = stream.partition(MARK)[0].decode(errors="replace").strip()
+        raise WorkerLost(said.rpartition("\n")[2] or "it crashed or was killed")
+
+    def _is_ours(self) -> bool:
+        # An application may close every descriptor, and then open a file that gets this number.
+        try:
+            return os.path.samestat(self._identity, os.fstat(self._socket.fileno()))
+        except OSError:
+            return False
+
+
+def _socket_pair() -> tuple[_socket.socket, _socket.socket]:
+    """Avoids the numbers of standard streams that are closed, which the application may write."""
+    rejected = []
+    while (pair := _socket.socketpair())[0].fileno() <= 2:
+        rejected += pair
+    for end in rejected:
+        end.close()
+    return pair
+
+
+def _is_for_worker(variable: bytes) -> bool:
+    return not variable.startswith(_FOREIGN_VARIABLES)
+
+
+def _strings(items: list[bytes]) -> "ctypes.Array[ctypes.c_char_p]":
+    return (ctypes.c_char_p * (len(items) + 1))(*items, None)
