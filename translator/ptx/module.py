@@ -1,0 +1,255 @@
+"""Indexes a module's text: its header, its variables, and where each function lies.
+
+Modules reach 70 MB and a program launches a few of their kernels, so bodies are only skipped here,
+by regular expressions that run for thousands of bytes at a time.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from runtime.kernel_record import KernelRecord, ModuleRecord, Parameter, VariableRecord
+from translator.errors import TranslationError, excerpt
+from translator.ptx.declarations import (
+    Declaration,
+    Signature,
+    lay_out,
+    parse_declarations,
+    parse_signature,
+)
+from translator.ptx.initializers import variable_record
+from translator.ptx.lexical import COMMENT, NAME, STRING, readable
+
+
+def _pattern(text: str) -> re.Pattern[bytes]:
+    return re.compile(text.encode())
+
+
+_OPAQUE = f'{COMMENT}|{STRING}|[/"]'
+_BLANK = _pattern(rf"(?:[\s;]+|{COMMENT})*")
+_GAP = rf"(?>(?:\s+|{COMMENT})*)"
+_UNTERMINATED = _pattern(
+    rf"\.version{_GAP}(?P<major>\d{{1,4}})\.(?P<minor>\d{{1,4}})"
+    rf"|\.target{_GAP}(?P<target>\w+(?:{_GAP},{_GAP}\w+)*)"
+    rf"|\.address_size{_GAP}(?P<address_size>\d+)"
+    rf"|\.file{_GAP}\d+{_GAP}{STRING}(?:{_GAP},?{_GAP}(?:\d\w*|{STRING}))*"
+    r"|(?:\.loc\b|@@DWARF)[^\n]*"
+)
+_TO_SEMICOLON = _pattern(rf'(?:[^;/"]+|{_OPAQUE})*')
+_TO_BODY = _pattern(rf'(?:\.pragma[^;]*;|[^;{{/".]+|\.|{_OPAQUE})*')
+# The bound on repeats keeps the matcher's stack small.
+_TO_BRACE = _pattern(rf'(?:[^{{}}/"]+|\{{[^{{}}/"]*\}}|{_OPAQUE}){{0,4096}}')
+_KIND = _pattern(rf"(?:\.(?:visible|extern|weak|common)\b{_GAP})*\.(\w+)")
+_FUNCTION_NAME = re.compile(
+    rf"\.(?:entry|func)\s*(?:\.attribute\s*\((?:[^()]|\([^()]*\))*\)\s*)?(?:\([^()]*\)\s*)?({NAME})"
+)
+_SHARED_DECLARATION = re.compile(r"\.shared(?<![\w:]\.shared)\b[^;]*")
+_CALLEE = re.compile(rf"call(?:\.uni)?\s*(?:\([^()]*\)\s*,)?\s*({NAME})")
+_NAMED_OPERAND = re.compile(r"[,\[]\s*([A-Za-z_$][\w$]*)")
+_MOVED_NAME = _pattern(rf"mov\.[bsu]64\s[^,;]*,{_GAP}([A-Za-z_$][\w$]*)")
+
+
+@dataclass(eq=False)
+class PtxFunction:
+    """A kernel, a device function, or the prototype of one."""
+
+    name: str
+    is_kernel: bool
+    line: int
+    head: str
+    extent: slice
+    body: slice | None
+    """What is between its braces."""
+
+    @cached_property
+    def signature(self) -> Signature:
+        try:
+            return parse_signature(self.head)
+        except TranslationError as error:
+            raise error.at(self.line) from None
+
+    @property
+    def body_line(self) -> int:
+        return self.line + self.head.count("\n")
+
+
+class PtxModule:
+    def __init__(self, text: bytes) -> None:
+        end = text.find(b"\0")  # A fatbin pads its PTX with NULs.
+        self.text = text if end < 0 else text[:end]
+        self.version = (0, 0)
+        self.target = 0
+        self.functions: dict[str, PtxFunction] = {}
+        self.variables: dict[str, Declaration] = {}
+        self._variable_lines: dict[str, int] = {}
+        self._address_size = 32
+        self._index()
+
+    def record(self) -> ModuleRecord:
+        variables = tuple(self._variable_records())
+        kernels = tuple(map(_kernel_record, self.kernels()))
+        return ModuleRecord(self.version, self.target, variables, kernels)
+
+    def kernels(self) -> list[PtxFunction]:
+        return [f for f in self.functions.values() if f.is_kernel and f.body]
+
+    def kernel(self, name: str) -> PtxFunction:
+        function = self.functions.get(name)
+        if not (function and function.is_kernel and function.body):
+            raise TranslationError(f"the module has no kernel named {excerpt(name)}")
+        return function
+
+    def kernel_text(self, name: str) -> str:
+        return self.text[self.kernel(name).extent].decode(errors="replace")
+
+    def body_text(self, function: PtxFunction) -> str:
+        return readable(self.text[function.body]) if function.body else ""
+
+    def shared_bytes(self, kernel: str) -> int:
+        """The static shared memory of a kernel and of what it calls directly, without parsing."""
+        found: dict[object, Declaration] = {}
+        functions = [self.kernel(kernel)]
+        for function in functions:
+            body = self.body_text(function)
+            for statement in _SHARED_DECLARATION.findall(body):
+                found |= {(function, d.name): d for d in parse_declarations(statement)}
+            if self._static_shared:
+                names = _NAMED_OPERAND.findall(body)
+                found |= {n: self._static_shared[n] for n in names if n in self._static_shared}
+            callees = map(self.functions.get, dict.fromkeys(_CALLEE.findall(body)))
+            functions += [callee for callee in callees if callee and callee not in functions]
+        return lay_out(found.values())[-1].stop if found else 0
+
+    @cached_property
+    def address_taken(self) -> list[PtxFunction]:
+        """The device functions that a call through a pointer can reach."""
+        names = {name.decode() for name in _MOVED_NAME.findall(self.text)}
+        for variable in self.variables.values():
+            names.update(re.findall(NAME, variable.initializer))
+        named = dict.fromkeys(f for name, f in self.functions.items() if name in names)
+        return [function for function in named if not function.is_kernel]
+
+    @cached_property
+    def _static_shared(self) -> dict[str, Declaration]:
+        return {name: d for name, d in self.variables.items() if d.space == "shared" and d.size}
+
+    def _variable_records(self) -> Iterator[VariableRecord]:
+        allocated = {
+            name: variable
+            for name, variable in self.variables.items()
+            if variable.space in ("global", "const")
+            and not variable.is_opaque
+            and "extern" not in variable.qualifiers
+        }
+        own_names = {name: function.name for name, function in self.functions.items()}
+        for name, variable in allocated.items():
+            try:
+                yield variable_record(variable, own_names, allocated)
+            except TranslationError as error:
+                raise error.at(self._variable_lines[name]) from None
+
+    def _index(self) -> None:
+        text = self.text
+        position = 3 if text.startswith(b"\xef\xbb\xbf") else 0
+        line, counted = 1, 0
+        while (position := _skip(_BLANK, text, position)) < len(text):
+            line, counted = line + text.count(b"\n", counted, position), position
+            try:
+                position = self._directive(position, line)
+            except TranslationError as error:
+                raise error.at(line) from None
+        if not self.target:
+            raise TranslationError("this is not PTX: it has no .version and .target", line)
+
+    def _directive(self, start: int, line: int) -> int:
+        """Take in the directive at `start`, and say where it ends."""
+        text = self.text
+        if header := _UNTERMINATED.match(text, start):
+            self._header(header)
+            return header.end()
+        found = _KIND.match(text, start)
+        if not found or not self.target:
+            seen = excerpt(text[start : start + 40].decode("latin-1"))
+            expected = "a directive" if self.target else "PTX's .version and .target"
+            raise TranslationError(f"expected {expected}, but found '{seen}'")
+        if found[1] in (b"entry", b"func"):
+            return self._function(start, line, is_kernel=found[1] == b"entry")
+        if found[1] == b"section":
+            return _closing_brace(text, _skip(_TO_BODY, text, start)) + 1
+        end = _skip(_TO_SEMICOLON, text, start)
+        if end == len(text):
+            raise TranslationError("the text ends inside a declaration")
+        if found[1] == b"alias":
+            self._alias(readable(text[found.end() : end]))
+        elif found[1] != b"pragma":
+            for variable in parse_declarations(readable(text[start:end])):
+                if variable.name not in self.variables or "extern" not in variable.qualifiers:
+                    self.variables[variable.name] = variable
+                    self._variable_lines[variable.name] = line
+        return end + 1
+
+    def _header(self, header: re.Match[bytes]) -> None:
+        if header["major"]:
+            self.version = max(self.version, (int(header["major"]), int(header["minor"])))
+        elif header["address_size"]:
+            self._address_size = int(header["address_size"])
+        elif header["target"]:
+            number = re.search(rb"(?:sm|compute)_(\d{2,4})", header["target"])
+            if not number or self.version == (0, 0):
+                raise TranslationError("expected .version, then a .target such as sm_80")
+            self.target = max(self.target, int(number[1]))
+
+    def _function(self, start: int, line: int, is_kernel: bool) -> int:
+        text = self.text
+        if self._address_size != 64:
+            raise TranslationError(
+                "PTX with 32-bit addresses is not supported", help="add .address_size 64"
+            )
+        end = _skip(_TO_BODY, text, start)
+        head = readable(text[start:end])
+        name = _FUNCTION_NAME.search(head)
+        if not name or end == len(text):
+            raise TranslationError(f"cannot read the declaration '{excerpt(head)}'")
+        body = None
+        if text[end] == ord("{"):
+            body = slice(end + 1, end := _closing_brace(text, end))
+        known = self.functions.get(name[1])
+        if known is None or known.body is None:
+            extent = slice(start, end + 1)
+            self.functions[name[1]] = PtxFunction(name[1], is_kernel, line, head, extent, body)
+        return end + 1
+
+    def _alias(self, names: str) -> None:
+        alias, _, original = (name.strip() for name in names.partition(","))
+        if original not in self.functions:
+            raise TranslationError(f"{excerpt(original)} is not defined in this module")
+        self.functions[alias] = self.functions[original]
+
+
+def _kernel_record(kernel: PtxFunction) -> KernelRecord:
+    _, parameters, directives = kernel.signature
+    x, y, z, *_ = (*directives.get("reqntid", ()), 1, 1, 1)
+    return KernelRecord(
+        kernel.name,
+        tuple(Parameter(place.start, place.stop - place.start) for place in lay_out(parameters)),
+        max_threads=math.prod(directives.get("maxntid", (0,))),
+        required_block=(x, y, z) if "reqntid" in directives else None,
+    )
+
+
+def _skip(pattern: re.Pattern[bytes], text: bytes, position: int) -> int:
+    found = pattern.match(text, position)
+    return found.end() if found else position
+
+
+def _closing_brace(text: bytes, opening: int) -> int:
+    depth, position = 1, opening + 1
+    while (position := _skip(_TO_BRACE, text, position)) < len(text):
+        if text[position] in b"{}":
+            depth += 1 if text[position] == ord("{") else -1
+            if not depth:
+                return position
+            position += 1
+    raise TranslationError("the text ends before the closing brace")
