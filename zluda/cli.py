@@ -1,0 +1,67 @@
+"""`zluda`: finds the command, and turns its failures into messages."""
+
+import argparse
+import signal
+import sys
+from importlib import import_module
+
+from zluda import __version__, run
+from zluda.search_path import prefer_own_packages
+from zluda.settings import UsageError
+
+COMMANDS = ()
+
+_EXAMPLES = """\
+zluda run ./app            run it; the same as zluda-run ./app
+zluda check ./app          will it run?
+zluda dump libfoo.so       which kernels does it hold?
+zluda dump --help          each command has its own examples"""
+
+
+def main() -> int:
+    if sys.argv[1:2] == ["run"]:
+        return run.main(sys.argv[2:])
+    prefer_own_packages()
+    arguments = _parser().parse_args()
+    try:
+        status: int = arguments.main(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGPIPE)
+    except (UsageError, OSError) as error:
+        print(f"zluda: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        "zluda",
+        description="Run and inspect CUDA programs without an NVIDIA GPU.",
+        epilog=_examples(_EXAMPLES),
+        formatter_class=layout,
+    )
+    parser.add_argument("--version", action="version", version=f"zluda {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands.add_parser("run", help=run.SUMMARY)
+    for name in COMMANDS:
+        module = import_module(f"zluda.commands.{name}")
+        description = module.__doc__ or ""
+        command = commands.add_parser(
+            name,
+            help=description.partition("\n")[0],
+            description=description,
+            epilog=_examples(module.EXAMPLES),
+            formatter_class=layout,
+        )
+        module.configure(command)
+        command.set_defaults(main=module.main)
+    return parser
+
+
+def _examples(text: str) -> str:
+    return "\n  ".join(["examples:", *text.strip().splitlines()])

@@ -1,0 +1,80 @@
+"""`zluda-run`. It precedes every program, so it reads its few options without `argparse`."""
+
+import os
+import sys
+
+from zluda import __version__, settings
+from zluda.search_path import prefer_own_packages
+from zluda.settings import UsageError
+
+SUMMARY = "Run an unmodified CUDA program without an NVIDIA GPU."
+_HELP = f"""\
+usage: zluda-run [OPTION...] [--] APP [ARG...]
+
+{SUMMARY}
+
+options, with the environment variables that stand for them:
+  --backend {"|".join(settings.BACKENDS)}        where kernels run          ZLUDA_BACKEND
+  --compute-capability X.Y  what the device reports    ZLUDA_COMPUTE_CAPABILITY
+  --trace FILE              write a Chrome trace       ZLUDA_TRACE
+  --cache-dir DIR           where translations stay    ZLUDA_CACHE_DIR
+  --version, --help
+
+examples:
+  zluda-run ./app --size 1024
+  zluda-run --compute-capability 7.5 python train.py
+  zluda-run --trace app.json ./app      open app.json in Perfetto
+  zluda check ./app                     ask beforehand whether it will run"""
+
+_USAGE_STATUS = 2
+_FAILURE_STATUS = 125  # As `env` and `timeout` say that the failure is theirs, not the program's.
+
+
+def main(words: list[str] | None = None) -> int:
+    """Returns only if the program was not started."""
+    try:
+        options, command = _parse(sys.argv[1:] if words is None else words)
+        variables = settings.resolve(options)
+    except UsageError as error:
+        return _fail(error, _USAGE_STATUS)
+    os.environ.update(variables)
+
+    prefer_own_packages()
+    from interceptor.errors import InterceptorError
+    from interceptor.launch import launch
+    from runtime.cache import CacheError
+
+    try:
+        launch(command, variables)
+    except InterceptorError as error:
+        return _fail(error, error.status)
+    except CacheError as error:
+        return _fail(error, _FAILURE_STATUS)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parse(words: list[str]) -> tuple[dict[str, str | None], list[str]]:
+    options: dict[str, str | None] = dict.fromkeys(settings.OPTIONS)
+    remaining = list(words)
+    while remaining and remaining[0].startswith("-"):
+        word = remaining.pop(0)
+        if word == "--":
+            break
+        if word in ("-h", "--help", "--version"):
+            print(f"zluda {__version__}" if word == "--version" else _HELP)
+            sys.exit()
+        option, joined, value = word.partition("=")
+        if option not in options:
+            raise UsageError(f"unknown option {option!r}\n  help: zluda-run --help lists them")
+        options[option] = value if joined or not remaining else remaining.pop(0)
+        if not options[option]:
+            raise UsageError(f"{option} needs a value")
+    if not remaining:
+        raise UsageError("no program to run\n  usage: zluda-run [OPTION...] [--] APP [ARG...]")
+    return options, remaining
+
+
+def _fail(error: Exception, status: int) -> int:
+    print(f"zluda: {error}", file=sys.stderr)
+    return status

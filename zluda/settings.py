@@ -1,0 +1,58 @@
+"""The settings of a run. Each is an option with a twin in the environment, which children see."""
+
+import os
+
+BACKENDS = ("auto", "cpu")
+_PLANNED_BACKENDS = ("rocm", "level-zero", "cuda")
+_OLDEST_CAPABILITY = 50
+
+
+class UsageError(Exception):
+    """The command line or the environment asks for something that cannot be."""
+
+
+def backend(name: str) -> str:
+    if name in _PLANNED_BACKENDS:
+        raise UsageError(f"this version has no {name} back end\n  help: use --backend cpu")
+    if name not in BACKENDS:
+        raise UsageError(f"unknown back end {name!r}\n  help: use {' or '.join(BACKENDS)}")
+    return name
+
+
+def compute_capability(text: str) -> str:
+    major, _, minor = text.partition(".")
+    digits = major + minor
+    well_formed = len(major) in (1, 2) and len(minor) == 1 and digits.isascii() and digits.isdigit()
+    if not well_formed or int(digits) < _OLDEST_CAPABILITY:
+        raise UsageError(f"{text!r} is not a compute capability\n  help: give 5.0 or later, as X.Y")
+    return text
+
+
+def trace_file(path: str) -> str:
+    path = os.path.abspath(path)
+    existing = path if os.path.exists(path) else os.path.dirname(path)
+    if os.path.isdir(path) or not os.access(existing, os.W_OK):
+        raise UsageError(f"cannot write the trace to {path}")
+    return path
+
+
+# Paths become absolute, since the application may change its folder.
+OPTIONS = {
+    "--backend": ("ZLUDA_BACKEND", backend),
+    "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", compute_capability),
+    "--trace": ("ZLUDA_TRACE", trace_file),
+    "--cache-dir": ("ZLUDA_CACHE_DIR", os.path.abspath),
+}
+
+
+def resolve(given: dict[str, str | None]) -> dict[str, str]:
+    """The checked environment variables for these options. One that is None takes its twin."""
+    variables = {}
+    for option, value in given.items():
+        variable, check = OPTIONS[option]
+        try:
+            if chosen := value or os.environ.get(variable):
+                variables[variable] = check(chosen)
+        except UsageError as error:
+            raise UsageError(f"{option if value else variable}: {error}") from None
+    return variables
