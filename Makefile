@@ -1,0 +1,56 @@
+# Needs Python 3.11+ (with its shared library), make and g++. Everything else is installed into
+# .venv/ and build/.
+
+PYTHON ?= python3
+BIN    := .venv/bin
+PIP    := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+# Each toolkit is NVIDIA's wheels, unpacked; tests/support/toolkit.py knows their layout. Only
+# CUDA 13 has a compiler on PyPI, so the older ones bring their headers and their cudart.
+CUDA_13 := nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 \
+           nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-cuobjdump==13.5.76
+CUDA_12 := nvidia-cuda-runtime-cu12==12.9.79 nvidia-cuda-nvcc-cu12==12.9.86
+CUDA_11 := nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-nvcc-cu11==11.8.89
+
+VENV     := .venv/.installed
+NVCC     := build/cuda/13/.installed
+TOOLKITS := $(NVCC) build/cuda/12/.installed build/cuda/11/.installed
+
+.PHONY: demo test test-native lint bench setup clean
+
+demo: $(VENV) $(NVCC)
+	$(BIN)/python -m tests.support.toolkit examples/path_tracer.cu build/path_tracer
+	$(BIN)/zluda-run build/path_tracer build/path_tracer.png
+
+test: lint $(TOOLKITS)
+	$(BIN)/pytest --numprocesses 2
+
+# On a machine with an NVIDIA GPU: holds the test programs to the real thing.
+test-native: $(VENV) $(NVCC)
+	$(BIN)/pytest --numprocesses auto tests/test_programs.py --native
+
+lint: $(VENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV) $(NVCC)
+	$(BIN)/python -m bench.kernels
+	$(BIN)/python -m bench.overheads
+
+setup: $(VENV) $(TOOLKITS)
+
+clean:
+	rm -rf build
+
+$(VENV): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) install --editable '.[dev]'
+	touch $@
+
+build/cuda/%/.installed: | $(VENV)
+	$(PIP) install --no-deps --no-compile --upgrade --target $(@D) $(CUDA_$*)
+	@# nvcc 13 passes this macro one argument more than older headers take.
+	find $(@D) -name host_runtime.h -exec sed -i 's/define __cudaLaunch(fun)/define __cudaLaunch(fun, ...)/' {} +
+	touch $@

@@ -1,0 +1,26 @@
+"""Options and fixtures that all tests share."""
+
+import os
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--native",
+        action="store_true",
+        help="run tests/programs on this machine's NVIDIA GPU instead of under zluda-run",
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Hides the user's settings and cache. A run starts cold, and its workers share one cache."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("ZLUDA_")]:
+            patch.delenv(name)
+        patch.setenv("ZLUDA_CACHE_DIR", str(folder / "cache"))
+        yield

@@ -1,0 +1,45 @@
+"""Builds and runs every self-checking program in tests/programs (see docs/testing.md)."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.toolkit import PROGRAMS, build, directive
+
+SOURCES = sorted(PROGRAMS.glob("*.cu"))
+# What these check does not depend on the vector width.
+HOST_SIDE = ("api_",)
+
+
+def check_program(source, launcher, env=None):
+    program = build(source)
+    for arguments in directive(source, "cases").split("|"):
+        result = run(*launcher, program, *shlex.split(arguments), env=env)
+        assert_passed(result)
+        assert re.search(directive(source, "stdout"), result.stdout, re.DOTALL), result.stdout
+        if launcher:
+            expected = directive(source, "stderr") or r"\A\Z"
+            assert re.search(expected, result.stderr, re.DOTALL), result.stderr
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_program(source, request):
+    if not request.config.getoption("--native"):
+        check_program(source, [ZLUDA_RUN])
+    elif reason := directive(source, "not native"):
+        pytest.skip(reason)
+    else:
+        check_program(source, [])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [source for source in SOURCES if not source.name.startswith(HOST_SIDE)],
+    ids=lambda source: source.stem,
+)
+def test_program_on_avx2(source, request):
+    if request.config.getoption("--native"):
+        pytest.skip("a GPU has no AVX2")
+    check_program(source, [ZLUDA_RUN], {"ZLUDA_CPU_ISA": "avx2"})
