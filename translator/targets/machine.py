@@ -1,0 +1,38 @@
+"""LLVM itself: text in, optimised machine code out. Only worker processes import this."""
+
+from functools import cache
+
+import llvmlite.binding as llvm
+
+
+class Machine:
+    def __init__(self, triple: str, processor: str = "", features: str = "") -> None:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        llvm.initialize_native_asmparser()
+        self._machine = llvm.Target.from_triple(triple).create_target_machine(
+            cpu=processor, features=features, opt=2, reloc="pic", codemodel="small"
+        )
+        self._triple = triple
+
+    def optimise(self, text: str) -> llvm.ModuleRef:
+        header = f'target triple = "{self._triple}"\n'
+        header += f'target datalayout = "{self._machine.target_data}"\n'
+        module = llvm.parse_assembly(header + text, llvm.create_context())
+        module.verify()
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = tuning.slp_vectorization = False
+        tuning.loop_interleaving = tuning.loop_unrolling = False
+        passes = llvm.create_pass_builder(self._machine, tuning)
+        passes.getModulePassManager().run(module, passes)
+        return module
+
+    def compile(self, text: str) -> bytes:
+        """A relocatable ELF object."""
+        return bytes(self._machine.emit_object(self.optimise(text)))
+
+
+@cache
+def host_machine() -> Machine:
+    """Any x86-64 processor."""
+    return Machine("x86_64-unknown-linux-gnu", "x86-64-v2")

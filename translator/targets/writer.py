@@ -1,0 +1,231 @@
+"""LLVM assembly as text: typed operands, and the body of a function line by line."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from translator.ir import F32, F64, I1, I32, I64, VOID, Type
+from translator.ir.types import INTEGERS
+
+POINTER = Type("ptr", 64)
+_SPELLINGS = {F32: "float", F64: "double"}
+
+
+def spell(type: Type, lanes: int = 1) -> str:
+    name = _SPELLINGS.get(type, type.name)
+    return name if lanes == 1 else f"<{lanes} x {name}>"
+
+
+def mangle(type: Type, lanes: int = 1) -> str:
+    """A type as the names of overloaded intrinsics spell it."""
+    name = "p0" if type is POINTER else type.name
+    return name if lanes == 1 else f"v{lanes}{name}"
+
+
+def structure(members: Iterable[tuple[Type, int]]) -> Type:
+    return Type("{" + ", ".join(spell(*member) for member in members) + "}", 0)
+
+
+def quote(data: bytes) -> str:
+    return '"' + "".join(f"\\{byte:02X}" for byte in data) + '"'
+
+
+class Operand(NamedTuple):
+    """A scalar if `lanes` is 1. `bits` is set for a constant that is the same in all lanes."""
+
+    type: Type
+    lanes: int
+    name: str
+    bits: int | None = None
+
+    def __str__(self) -> str:
+        return f"{spell(self.type, self.lanes)} {self.name}"
+
+    def like(self, bits: int) -> "Operand":
+        return constant(self.type, bits, self.lanes)
+
+
+def constant(type: Type, bits: int, lanes: int = 1) -> Operand:
+    bits &= type.mask
+    text = f"bitcast (i{type.bits} {bits} to {spell(type)})" if type.is_float else str(bits)
+    return Operand(type, lanes, text if lanes == 1 else f"splat ({spell(type)} {text})", bits)
+
+
+def table(type: Type, entries: Sequence[int]) -> Operand:
+    """A constant vector of integers."""
+    if len(set(entries)) == 1:
+        return constant(type, entries[0], len(entries))
+    text = ", ".join(f"{type.name} {entry & type.mask}" for entry in entries)
+    return Operand(type, len(entries), f"<{text}>")
+
+
+class Writer:
+    """Builds one function's body. `declarations` is the module's, and gains what the body needs."""
+
+    def __init__(self, declarations: dict[str, str]) -> None:
+        self.declarations = declarations
+        self.label = "entry"
+        self._slots: list[str] = []
+        self._lines: list[str] = []
+        self._count = 0
+
+    def define(self, header: str) -> str:
+        return "\n".join([f"define {header} {{", "entry:", *self._slots, *self._lines, "}"])
+
+    def fresh(self, stem: str) -> str:
+        self._count += 1
+        return f"{stem}{self._count}"
+
+    def line(self, text: str) -> None:
+        self._lines.append(text)
+
+    def value(self, type: Type, lanes: int, text: str) -> Operand:
+        if type is VOID:
+            self._lines.append(text)
+            return Operand(VOID, 1, "")
+        self._count += 1
+        name = f"%v{self._count}"
+        self._lines.append(f"{name} = {text}")
+        return Operand(type, lanes, name)
+
+    # Control
+
+    def start(self, label: str) -> None:
+        self.label = label
+        self._lines.append(f"{label}:")
+
+    def jump(self, label: str) -> None:
+        self._lines.append(f"br label %{label}")
+
+    def branch(self, condition: Operand, taken: str, otherwise: str, likely: bool = False) -> None:
+        weights = ', !prof !{!"branch_weights", i32 100000, i32 1}' if likely else ""
+        self._lines.append(f"br {condition}, label %{taken}, label %{otherwise}{weights}")
+
+    def phi(self, *incoming: tuple[Operand, str]) -> Operand:
+        type, lanes = incoming[0][0][:2]
+        sources = ", ".join(f"[{operand.name}, %{label}]" for operand, label in incoming)
+        return self.value(type, lanes, f"phi {spell(type, lanes)} {sources}")
+
+    def call(
+        self, name: str, type: Type, lanes: int, *arguments: Operand, suffix: str = ""
+    ) -> Operand:
+        """Call an intrinsic, declaring it on first use."""
+        result = spell(type, lanes)
+        if name not in self.declarations:
+            parameters = ", ".join(spell(each.type, each.lanes) for each in arguments)
+            self.declarations[name] = f"declare {result} @{name}({parameters})"
+        return self.value(type, lanes, f"call {result} @{name}({listed(arguments)}){suffix}")
+
+    def assembly(self, type: Type, text: str, constraints: str, *arguments: Operand) -> Operand:
+        code = f'asm sideeffect {quote(text.encode())}, "{constraints}"'
+        return self.value(type, 1, f"call {spell(type)} {code}({listed(arguments)})")
+
+    def give_back(self, results: Sequence[Operand]) -> None:
+        """Return nothing, one operand, or a structure of several."""
+        if len(results) < 2:
+            self.line(f"ret {listed(results) or 'void'}")
+            return
+        whole = Operand(structure(operand[:2] for operand in results), 1, "poison")
+        for index, result in enumerate(results):
+            whole = self.value(whole.type, 1, f"insertvalue {whole}, {result}, {index}")
+        self.line(f"ret {whole}")
+
+    def intrinsic(self, name: str, first: Operand, *others: Operand) -> Operand:
+        """Call an intrinsic that is overloaded on its first operand's type, and returns that."""
+        full_name = f"llvm.{name}.{mangle(first.type, first.lanes)}"
+        return self.call(full_name, first.type, first.lanes, first, *others)
+
+    # Arithmetic. A plain integer stands for a constant like the other operand.
+
+    def binary(self, opcode: str, left: Operand, right: Operand | int) -> Operand:
+        other = left.like(right) if isinstance(right, int) else right
+        return self.value(left.type, left.lanes, f"{opcode} {left}, {other.name}")
+
+    def compare(self, predicate: str, left: Operand, right: Operand | int) -> Operand:
+        other = left.like(right) if isinstance(right, int) else right
+        opcode = "fcmp" if left.type.is_float else "icmp"
+        return self.value(I1, left.lanes, f"{opcode} {predicate} {left}, {other.name}")
+
+    def select(self, condition: Operand, taken: Operand, otherwise: Operand) -> Operand:
+        return self.value(taken.type, taken.lanes, f"select {condition}, {taken}, {otherwise}")
+
+    def cast(self, opcode: str, operand: Operand, type: Type, lanes: int = 0) -> Operand:
+        lanes = lanes or operand.lanes
+        if (type, lanes) == operand[:2]:
+            return operand
+        return self.value(type, lanes, f"{opcode} {operand} to {spell(type, lanes)}")
+
+    def resize(self, operand: Operand, type: Type, signed: bool = False) -> Operand:
+        opcode = "trunc" if type.bits < operand.type.bits else "sext" if signed else "zext"
+        return self.cast(opcode, operand, type)
+
+    def as_integer(self, operand: Operand) -> Operand:
+        return self.cast("bitcast", operand, INTEGERS[operand.type.bits])
+
+    # Vectors
+
+    def splat(self, scalar: Operand, lanes: int) -> Operand:
+        if lanes == 1:
+            return scalar
+        if scalar.bits is not None:
+            return constant(scalar.type, scalar.bits, lanes)
+        empty = f"{spell(scalar.type, lanes)} poison"
+        first = self.value(scalar.type, lanes, f"insertelement {empty}, {scalar}, i32 0")
+        return self.value(
+            scalar.type, lanes, f"shufflevector {first}, {empty}, <{lanes} x i32> zeroinitializer"
+        )
+
+    def shuffle(
+        self, indices: Iterable[int], first: Operand, second: Operand | None = None
+    ) -> Operand:
+        order = table(I32, list(indices))
+        return self.value(
+            first.type, order.lanes, f"shufflevector {first}, {second or first.like(0)}, {order}"
+        )
+
+    def concatenate(self, parts: Sequence[Operand]) -> Operand:
+        """Join vectors of one length, whose number is a power of two."""
+        while len(parts) > 1:
+            order = range(2 * parts[0].lanes)
+            parts = [self.shuffle(order, *parts[i : i + 2]) for i in range(0, len(parts), 2)]
+        return parts[0]
+
+    def split(self, vector: Operand, lanes: int) -> list[Operand]:
+        if lanes == vector.lanes:
+            return [vector]
+        return [self.shuffle(range(at, at + lanes), vector) for at in range(0, vector.lanes, lanes)]
+
+    def extract(self, vector: Operand, index: Operand | int) -> Operand:
+        position = constant(I32, index) if isinstance(index, int) else index
+        return self.value(vector.type, 1, f"extractelement {vector}, {position}")
+
+    # Memory
+
+    def slot(self, type: Type, lanes: int = 1, align: int = 0) -> Operand:
+        """Stack memory for the whole call, kept in registers unless its address escapes."""
+        name = "%" + self.fresh("slot")
+        alignment = align or min(64, type.size * lanes)
+        self._slots.append(f"{name} = alloca {spell(type, lanes)}, align {alignment}")
+        return Operand(POINTER, 1, name)
+
+    def pointer(self, address: Operand) -> Operand:
+        return self.cast("inttoptr", address, POINTER)
+
+    def integer(self, pointer: Operand) -> Operand:
+        return self.cast("ptrtoint", pointer, I64)
+
+    def offset(self, pointer: Operand, amount: Operand | int) -> Operand:
+        step = constant(I64, amount) if isinstance(amount, int) else amount
+        lanes = max(pointer.lanes, step.lanes)
+        return self.value(POINTER, lanes, f"getelementptr i8, {pointer}, {step}")
+
+    def load(self, pointer: Operand, type: Type, lanes: int = 1, suffix: str = "") -> Operand:
+        return self.value(
+            type, lanes, f"load {spell(type, lanes)}, {pointer}, align {type.size}{suffix}"
+        )
+
+    def store(self, pointer: Operand, operand: Operand) -> None:
+        self._lines.append(f"store {operand}, {pointer}, align {operand.type.size}")
+
+
+def listed(operands: Iterable[Operand]) -> str:
+    return ", ".join(map(str, operands))
