@@ -1,0 +1,93 @@
+"""Runs one workload through zluda-run and through each OpenCL runtime, and checks the results."""
+
+import shutil
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bench import peers
+from bench.workloads import Array, Launch, Result
+from tests.support.commands import ZLUDA_RUN, run
+from tests.support.toolkit import BUILD, build, source_file
+
+HOSTS = Path(__file__).with_name("hosts")
+TWINS = Path(__file__).with_name("twins")
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    command: Callable[[str], list[Path]]  # From a kernel's name.
+    environment: Mapping[str, str | Path]
+
+
+def _cuda_command(kernel: str) -> list[Path]:
+    source = source_file((TWINS / f"{kernel}.cu").read_text())
+    flags: list[str | Path] = ["-O2", "-include", source, f"-DKERNEL={kernel}"]
+    return [ZLUDA_RUN, build(HOSTS / "cuda.cu", flags=flags, name=kernel)]
+
+
+OURS = Side("zluda", _cuda_command, {})
+
+
+def opencl_sides() -> list[Side]:
+    environments = {"Intel": peers.intel_environment(), "PoCL": peers.pocl_environment()}
+    flags = ["-O2", "-cudart=none", f"-I{peers.POCL}/include", f"-L{peers.POCL}/lib", "-lOpenCL"]
+    host = build(HOSTS / "opencl.cpp", flags=flags)
+    return [Side(name, lambda _: [host], variables) for name, variables in environments.items()]
+
+
+class Trial:
+    """A workload written out in build/bench/KERNEL, as hosts/plan.h reads it."""
+
+    def __init__(self, kernel: str, launches: list[Launch]) -> None:
+        self.kernel = kernel
+        self.folder = BUILD / "bench" / kernel
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._indexes: dict[int, int] = {}
+        self._results: dict[Path, Result] = {}
+        self._lines: list[str] = []
+        for launch in launches:
+            words = [*launch.grid, *launch.block, *map(self._argument, launch.arguments)]
+            self._lines.append(f"launch {' '.join(map(str, words))}\n")
+        (self.folder / "plan").write_text("".join(self._lines))
+        shutil.copy(TWINS / f"{kernel}.cl", self.folder / "kernel.cl")
+
+    def compare(self, sides: list[Side], rounds: int, seconds: float) -> dict[str, float]:
+        """Each side's median time. The sides take turns, so that a noisy spell hits them alike."""
+        times = [[self._time(side, seconds) for side in sides] for _ in range(rounds)]
+        return {
+            side.name: statistics.median(turn[i] for turn in times) for i, side in enumerate(sides)
+        }
+
+    def _time(self, side: Side, seconds: float) -> float:
+        command = side.command(self.kernel)
+        process = run(*command, "plan", str(seconds), env=side.environment, cwd=self.folder)
+        if process.returncode:
+            raise SystemExit(f"{self.kernel} failed on {side.name}:\n{process.stderr}")
+        for path, result in self._results.items():
+            if not result.matches(np.fromfile(path, result.expected.dtype)):
+                raise SystemExit(f"{self.kernel} gave a wrong result on {side.name}: see {path}")
+            path.unlink()
+        return float(process.stdout)
+
+    def _argument(self, value: Array | Result | int | float) -> str:
+        if isinstance(value, int | float):
+            return f"word {np.float32(value).view(np.uint32) if type(value) is float else value}"
+        if id(value) not in self._indexes:
+            self._indexes[id(value)] = len(self._indexes)
+            self._add_buffer(f"buffer{self._indexes[id(value)]}", value)
+        return f"buffer {self._indexes[id(value)]}"
+
+    def _add_buffer(self, name: str, value: Array | Result) -> None:
+        if not isinstance(value, Result):
+            role, data = "in", value
+        else:
+            self._results[self.folder / f"{name}.out"] = value
+            role = "out" if value.initial is None else "inout"
+            data = np.zeros_like(value.expected) if value.initial is None else value.initial
+        (self.folder / name).write_bytes(data.tobytes())
+        self._lines.append(f"buffer {name} {role}\n")
