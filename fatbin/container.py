@@ -108,32 +108,30 @@ def fatbin_size(data: memoryview, start: int = 0) -> int:
 def entries(data: memoryview, start: int = 0) -> Iterator[Entry]:
     """Yields the entries of the fatbin at `start`, and raises at the first damaged one."""
     end = start + fatbin_size(data, start)
-    limit = min(end, len(data))
     offset = start + _FATBIN.size
     while offset < end:
-        if limit - offset < _ENTRY.size:
-            raise FormatError(offset, "the fatbin ends inside an entry's header")
-        fields = _ENTRY.unpack_from(data, offset)
-        kind, header_size, padded, packed, minor, major, number, flags, unpacked = fields
-        if header_size < _ENTRY.size:
-            raise FormatError(offset, f"an entry claims a header of {header_size} bytes")
-        payload = offset + header_size
-        following = payload + max(padded, packed)
-        if following > limit:
-            claim = f"an entry claims {following - offset} bytes, but {limit - offset} remain"
-            raise FormatError(offset, claim)
-        compression = next((c for f, c in _COMPRESSIONS.items() if flags & f), Compression.NONE)
-        stored, size = (padded, padded) if compression is Compression.NONE else (packed, unpacked)
-        yield Entry(
-            _KINDS.get(kind, Kind.OTHER),
-            Architecture(number, next((s for f, s in _SUFFIXES.items() if flags & f), "")),
-            (major, minor),
-            compression,
-            size,
-            offset,
-            data[payload : payload + stored],
-        )
-        offset = following
+        entry, offset = entry_at(data, offset, min(end, len(data)))
+        yield entry
+
+
+def entry_at(data: memoryview, offset: int, limit: int) -> tuple[Entry, int]:
+    """An entry that must end by `limit`, and the offset of what follows it."""
+    if limit - offset < _ENTRY.size:
+        raise FormatError(offset, "the fatbin ends where an entry's header should be")
+    fields = _ENTRY.unpack_from(data, offset)
+    kind, header_size, padded, packed, minor, major, number, flags, unpacked = fields
+    if header_size < _ENTRY.size or data[offset : offset + 4] == FATBIN_MAGIC:
+        raise FormatError(offset, "the fatbin's size promises an entry, but none starts here")
+    start = offset + header_size
+    end = start + max(padded, packed)
+    if end > limit:
+        claim = f"an entry claims {end - offset} bytes, but {limit - offset} remain"
+        raise FormatError(offset, claim)
+    compression = next((c for f, c in _COMPRESSIONS.items() if flags & f), Compression.NONE)
+    stored, size = (padded, padded) if compression is Compression.NONE else (packed, unpacked)
+    architecture = Architecture(number, next((s for f, s in _SUFFIXES.items() if flags & f), ""))
+    form, payload = _KINDS.get(kind, Kind.OTHER), data[start : start + stored]
+    return Entry(form, architecture, (major, minor), compression, size, offset, payload), end
 
 
 def image_entries(data: memoryview) -> list[Entry]:

@@ -2,10 +2,20 @@
 
 from fatbin.container import Compression, Entry, FormatError, Kind
 
-MAX_BYTES = 1 << 30
-FREE_BYTES = 128 << 20
-"""Any entry may grow to this size. A larger one must be in proportion to what is stored."""
-MAX_RATIO = 100
+_MAX_ENTRY_BYTES = 1 << 30
+_FREE_BYTES = 128 << 20
+_MAX_RATIO = 100
+
+
+def allowance(stored: int) -> int:
+    """How far this many stored bytes may expand. Real libraries stay under 30 times."""
+    return _FREE_BYTES + _MAX_RATIO * stored
+
+
+def check_size(entry: Entry, budget: int = _MAX_ENTRY_BYTES) -> None:
+    """Refuses a decompression bomb by its header."""
+    if entry.size > min(budget, _MAX_ENTRY_BYTES, allowance(len(entry.payload))):
+        raise FormatError(entry.offset, f"{_claim(entry)}, which is over the limit")
 
 
 def decode(entry: Entry) -> bytes:
@@ -19,14 +29,16 @@ def decode(entry: Entry) -> bytes:
 def _decompress(entry: Entry) -> bytes:
     if entry.compression is Compression.NONE:
         return bytes(entry.payload)
-    claim = f"{len(entry.payload)} bytes of {entry.compression.value} claim to hold {entry.size}"
-    if entry.size > min(MAX_BYTES, max(FREE_BYTES, MAX_RATIO * len(entry.payload))):
-        raise FormatError(entry.offset, f"{claim}, which is over the limit")
+    check_size(entry)
     decoder = _lz4 if entry.compression is Compression.LZ4 else _zstd
     data = decoder(entry.payload, entry.size)
     if data is None or len(data) != entry.size:
-        raise FormatError(entry.offset, f"{claim}, but they do not decode to that")
+        raise FormatError(entry.offset, f"{_claim(entry)}, but they do not decode to that")
     return data
+
+
+def _claim(entry: Entry) -> str:
+    return f"{len(entry.payload)} bytes of {entry.compression.value} claim to hold {entry.size}"
 
 
 def _lz4(packed: memoryview, size: int) -> bytes | None:

@@ -29,8 +29,10 @@ class TranslationFailure(Exception):
         self.kind = Failure(refusal.failure)
 
     def __str__(self) -> str:
-        advice = [f"  help: {self.refusal.help}"] if self.refusal.help else []
-        lines = [self.subject, f"  {self.refusal.cause}", *advice]
+        _, cause, advice, line, instruction = self.refusal
+        lines = [self.subject, f"  line {line}: {cause}" if line else f"  {cause}"]
+        lines += [f"    {instruction}"] if instruction else []
+        lines += [f"  help: {advice}"] if advice else []
         return "\n".join(map(container.printable, lines))
 
 

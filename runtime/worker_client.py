@@ -5,15 +5,18 @@ import ctypes
 import os
 import time
 from _thread import allocate_lock
+from collections.abc import Callable
 from contextlib import suppress
 
 from runtime.cache import PRODUCT_ROOT
 from runtime.detached import start_detached
 from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
 
+Start = Callable[[list[str], dict[bytes, bytes], int], None]
+"""Starts a command in an environment, with a descriptor as its three standard streams."""
+
 _BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import translator.worker as w; w.serve()"
 _FOREIGN_VARIABLES = (b"PYTHON", b"LD_PRELOAD", b"LD_AUDIT")
-_SILENT_SECONDS = 2.0
 _NOTICE = b"zluda: translating kernels; later runs will find them in the cache\n"
 
 
@@ -21,12 +24,26 @@ class WorkerLost(Exception):
     """The worker did not start, or ended before it answered."""
 
 
+def start_unnoticed(command: list[str], environment: dict[bytes, bytes], channel: int) -> None:
+    arguments = _strings([os.fsencode(word) for word in command])
+    variables = _strings([b"=".join(pair) for pair in environment.items()])
+    process = start_detached(ctypes.addressof(arguments), ctypes.addressof(variables), channel)
+    if process < 0:
+        raise OSError(-process, os.strerror(-process), command[0])
+
+
 class Worker:
-    def __init__(self, python: str) -> None:
-        self._python = python
+    """`notice_after` is how many seconds of waiting, in all, a terminal may spend in silence."""
+
+    def __init__(
+        self, python: str, start: Start = start_unnoticed, notice_after: float | None = 2.0
+    ) -> None:
+        # Isolated mode keeps the application's PYTHONPATH and current folder out of the imports.
+        self._command = [python, "-Ic", _BOOT, PRODUCT_ROOT]
+        self._start = start
         self._lock = allocate_lock()
         self._channel: _Channel | None = None
-        self._notice_after: float | None = _SILENT_SECONDS
+        self._notice_after = notice_after
         os.register_at_fork(after_in_child=self._leave_to_parent)
 
     def ask(self, question: bytes) -> bytes:
@@ -41,7 +58,7 @@ class Worker:
         # A worker that ended between questions, as an idle one does, is simply replaced.
         if self._channel is None or not self._channel.send(message):
             self._hang_up()
-            self._channel = _Channel(self._python)
+            self._channel = _Channel(self._command, self._start)
             self._channel.send(message)
         return self._channel
 
@@ -70,21 +87,18 @@ class Worker:
 class _Channel:
     """A socket to one worker, which ends when the socket closes."""
 
-    def __init__(self, python: str) -> None:
+    def __init__(self, command: list[str], start: Start) -> None:
         self._socket, theirs = _socket_pair()
         self._identity = os.fstat(self._socket.fileno())
-        # Isolated mode keeps the application's PYTHONPATH and current folder out of the imports.
-        arguments = _strings([os.fsencode(word) for word in (python, "-Ic", _BOOT, PRODUCT_ROOT)])
-        environment = _strings(
-            [b"=".join(pair) for pair in os.environb.items() if _is_for_worker(pair[0])]
-        )
-        process = start_detached(
-            ctypes.addressof(arguments), ctypes.addressof(environment), theirs.fileno()
-        )
-        theirs.close()
-        if process < 0:
-            self._socket.close()
-            raise WorkerLost(f"cannot start {python}: {os.strerror(-process)}")
+        environment = {
+            name: value
+            for name, value in os.environb.items()
+            if not name.startswith(_FOREIGN_VARIABLES)
+        }
+        try:
+            start(command, environment, theirs.fileno())
+        finally:
+            theirs.close()
 
     def send(self, message: bytes) -> bool:
         if not self._is_ours():
@@ -145,10 +159,6 @@ def _socket_pair() -> tuple[_socket.socket, _socket.socket]:
     for end in rejected:
         end.close()
     return pair
-
-
-def _is_for_worker(variable: bytes) -> bool:
-    return not variable.startswith(_FOREIGN_VARIABLES)
 
 
 def _strings(items: list[bytes]) -> "ctypes.Array[ctypes.c_char_p]":

@@ -40,7 +40,10 @@ class Question(NamedTuple):
 class Refusal(NamedTuple):
     failure: int
     cause: str
+    """Without the place, so that equal causes can be grouped."""
     help: str = ""
+    line: int = 0
+    instruction: str = ""
 
 
 # `marshal` is built in, and its format 4 is the same in every Python that we run on.

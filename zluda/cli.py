@@ -9,7 +9,7 @@ from zluda import __version__, run
 from zluda.search_path import prefer_own_packages
 from zluda.settings import UsageError
 
-COMMANDS = ()
+COMMANDS = ("dump",)
 
 _EXAMPLES = """\
 zluda run ./app            run it; the same as zluda-run ./app

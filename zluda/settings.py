@@ -3,6 +3,7 @@
 import os
 
 BACKENDS = ("auto", "cpu")
+STAGES = ("ptx", "ir", "llvm", "asm")
 _PLANNED_BACKENDS = ("rocm", "level-zero", "cuda")
 _OLDEST_CAPABILITY = 50
 

@@ -1,0 +1,155 @@
+"""The process in which an application's kernels are translated, so that LLVM stays out of it."""
+
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from fatbin import payload
+from fatbin.container import Architecture, Compression, Entry, FormatError, Kind
+from fatbin.names import demangle
+from runtime.kernel_record import CompiledKernel, ModuleRecord
+from runtime.worker_protocol import (
+    HEADER_BYTES,
+    Code,
+    Failure,
+    Question,
+    Refusal,
+    decode,
+    encode,
+    frame,
+    framed_size,
+)
+from translator.errors import TranslationError
+from translator.ptx import PtxModule
+
+Source = tuple[Code, ...]
+
+_IDLE_SECONDS = 60
+"""After this long without a question it gives its memory back. The next one starts another."""
+_INDEXED_MODULES = 8
+_RECURSION_LIMIT = 20_000
+
+
+class _NoPtx(Exception):
+    """A cubin that was built without line information."""
+
+
+def serve() -> None:
+    """Answers questions on the socket that is its standard input, until the application goes."""
+    _let_go_of_application()
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    channel = socket.socket(fileno=0)
+    threading.Thread(target=_exit_on_hang_up, daemon=True).start()
+    questions = channel.makefile("rb")
+    while True:
+        if not select.select([channel], [], [], _IDLE_SECONDS)[0]:
+            # A question that is already here is still answered; a later one fails to be sent.
+            channel.shutdown(socket.SHUT_RD)
+        size = framed_size(questions.read(HEADER_BYTES))
+        question = questions.read(size)
+        if not size or len(question) < size:
+            os._exit(0)
+        channel.sendall(frame(answer(question)))
+
+
+def answer(encoded: bytes) -> bytes:
+    question: Question = decode(encoded)
+    try:
+        result = ANSWERS[question.topic](question.source, *question.details)
+    except TranslationError as error:
+        cause = (error.message, error.help, error.line, error.instruction)
+        result = Refusal(Failure.INVALID_PTX.value, *cause)
+    except FormatError as error:
+        result = Refusal(Failure.INVALID_IMAGE.value, f"an entry is damaged: {error.problem}")
+    except _NoPtx:
+        result = Refusal(Failure.NO_PTX.value, "the cubin holds no PTX")
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
+        detail = " ".join(str(error).split())[:300]
+        message = f"the translator failed ({fault}): {detail}"
+        result = Refusal(Failure.NO_TRANSLATOR.value, message, "this is a bug: please report it")
+    return encode(result)
+
+
+def _record(source: Source) -> ModuleRecord:
+    return _module(source).record()
+
+
+def _ptx(source: Source) -> bytes:
+    return _module(source).text
+
+
+def _compile(source: Source, name: str, target: str, variant: int) -> CompiledKernel:
+    from translator.pipeline import compile_kernel
+
+    return compile_kernel(_module(source), name, target, variant)
+
+
+def _check(source: Source, name: str, target: str) -> None:
+    from translator.pipeline import check_kernel
+
+    check_kernel(_module(source), name, target)
+
+
+def _show(source: Source, name: str, target: str, stage: str) -> str:
+    if stage == "ptx":
+        return _module(source).kernel_text(name)
+    from translator.pipeline import show_kernel
+
+    return show_kernel(_module(source), name, target, stage)
+
+
+ANSWERS: dict[str, Callable[..., Any]] = {
+    "record": _record,
+    "ptx": _ptx,
+    "compile": _compile,
+    "check": _check,
+    "show": _show,
+    "demangle": lambda _, name: demangle(name),
+}
+
+
+@lru_cache(maxsize=_INDEXED_MODULES)
+def _module(source: Source) -> PtxModule:
+    texts = [text for code in source for text in _texts(code)]
+    if not texts:
+        raise _NoPtx
+    if len(texts) == 1:
+        return PtxModule(texts[0])
+    from translator.ptx.link import link_ptx
+
+    return PtxModule(link_ptx(texts))
+
+
+def _texts(code: Code) -> list[bytes]:
+    kind, compression = Kind(code.kind), Compression(code.compression)
+    stored = memoryview(code.payload)
+    data = payload.decode(Entry(kind, Architecture(0), (0, 0), compression, code.size, 0, stored))
+    if kind is Kind.PTX:
+        return [data]
+    from fatbin.cubin import embedded_ptx
+
+    return embedded_ptx(data)
+
+
+def _let_go_of_application() -> None:
+    """A pipe that stayed open here would keep its reader waiting; a folder, its disk mounted."""
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    os.chdir("/")
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def _exit_on_hang_up() -> None:
+    """Ends the worker with its application, also in the middle of a long translation."""
+    watch = select.poll()
+    watch.register(0, select.POLLHUP)
+    watch.poll()
+    os._exit(0)

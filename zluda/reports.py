@@ -1,0 +1,111 @@
+"""What the commands find out, as plain data. `--json` prints these fields under these names."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Parameter:
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    demangled: str
+    parameters: list[Parameter]
+    shared_bytes: int
+    """Static shared memory."""
+    registers: int | None
+    """For each thread. Only a cubin gives them."""
+    size: int
+    """Bytes of PTX text or of machine code."""
+
+
+@dataclass
+class Entry:
+    """A module's device code in one form, for one target."""
+
+    kind: str
+    """`ptx`, `cubin`, `lto` or `other`."""
+    target: str
+    """Such as `sm_90a`."""
+    ptx_version: str | None
+    compression: str
+    """`none`, `lz4` or `zstd`."""
+    offset: int
+    stored_size: int
+    size: int
+    embedded: bool = False
+    """It is PTX that was recovered from the line information of the cubin before it."""
+    kernels: list[Kernel] | None = None
+    """None if they were not asked for, or cannot be read."""
+    file: str | None = None
+    """Where it was written."""
+    content: bytes | None = field(default=None, repr=False)
+    """The decoded PTX or cubin, if that was asked for."""
+
+
+@dataclass(frozen=True)
+class Module:
+    """One fatbin: usually the device code of one source file."""
+
+    number: int
+    offset: int
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    """A member of an archive or a wheel is written `libfoo.a(bar.o)`."""
+    format: str
+    modules: list[Module]
+    problems: list[str]
+    """What is damaged, and at which offset. Whatever is intact is in `modules` all the same."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One kernel at one stage of its translation."""
+
+    path: str
+    name: str
+    demangled: str
+    text: str | None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A kernel, function or library that a finding is about."""
+
+    path: str
+    name: str
+    line: int | None = None
+    instruction: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause of failure, and all that it affects."""
+
+    kind: str
+    """`no-ptx`, `instruction`, `call`, `library`, `translator` or `unreadable`."""
+    cause: str
+    help: str
+    subjects: list[Subject]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What `check` or `compile` makes of a program."""
+
+    path: str
+    will_run: bool
+    files: list[str]
+    """The program, and those of its libraries that use CUDA."""
+    kernels: int
+    findings: list[Finding]
+    notes: list[str]
+    """What cannot be known without running it."""
