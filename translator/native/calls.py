@@ -102,6 +102,8 @@ def _address(scope: Expressions, thing: object) -> Typed:
         return Typed(scope.address_of(scope.program.symbol(thing)), INT)
     if isinstance(thing, Typed) and thing.kind not in NUMBERS:
         return Typed(thing.value, INT)
+    if isinstance(thing, Typed) and getattr(thing.value, "op", None) is Op.ADDRESS:
+        return thing  # A constant text, which a type checker would not take for an `int`.
     raise SubsetError("only records, fields, elements and functions have addresses")
 
 
