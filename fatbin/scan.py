@@ -30,6 +30,8 @@ class Fatbin(NamedTuple):
     entries: list[Entry]
     unlinked: bool = False
     """It is an input of a device link (`-rdc=true`), whose result is another fatbin."""
+    loose: bool = False
+    """It lies among ordinary data, for the program to load by itself if it wants to."""
 
 
 class Scan:
@@ -114,7 +116,7 @@ class Scan:
         if kept := list(filter(self._affordable, entries)):
             section = self._section_at(offset)
             unlinked = section is not None and section.name in _UNLINKED_SECTIONS
-            self.fatbins.append(Fatbin(offset, kept, unlinked))
+            self.fatbins.append(Fatbin(offset, kept, unlinked, loose=section is None))
 
     def _affordable(self, entry: Entry) -> bool:
         """The file has one budget, since many modest bombs do as much harm as a large one."""

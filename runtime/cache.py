@@ -5,6 +5,7 @@
 
 import os
 import sys
+import time
 from _blake2 import blake2b  # `hashlib` would load OpenSSL beside the application's own.
 from _thread import get_ident
 
@@ -12,6 +13,8 @@ PRODUCT_ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 """The folder that holds the product's packages."""
 
 _DIGEST_BYTES = 16
+_KERNEL_BYTES = 4 << 30
+_DAY = 24 * 60 * 60
 
 
 class CacheError(Exception):
@@ -88,22 +91,51 @@ def processor() -> str:
     return digest(*facts)
 
 
-class Store:
-    """Checksummed entries in one folder. Losing one costs time, never a result."""
+def generations(part: str) -> list[str]:
+    """The folders of `gate` or `kernels`, one for each build of the product that has run.
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    They are known by their names, since ZLUDA_CACHE_DIR may name a folder that holds other things.
+    """
+    path = f"{folder()}/{part}"
+    names = os.listdir(path) if os.path.isdir(path) else []
+    return [f"{path}/{name}" for name in names if _is_digest(name.partition(".")[0])]
+
+
+class Store:
+    """The translator's answers, checksummed. Losing one costs time, never a result."""
+
+    def __init__(self, fingerprint: str) -> None:
+        self._path = f"{folder()}/kernels/{fingerprint}"
 
     def read(self, key: str) -> bytes | None:
         try:
-            with open(f"{self.path}/{key}", "rb") as file:
+            with open(f"{self._path}/{key}", "rb") as file:
                 checksum, data = file.read(2 * _DIGEST_BYTES), file.read()
         except OSError:
             return None
         return data if checksum == digest(key, data).encode() else None
 
     def write(self, key: str, data: bytes) -> None:
-        write_atomically(f"{self.path}/{key}", digest(key, data).encode() + data)
+        write_atomically(f"{self._path}/{key}", digest(key, data).encode() + data)
+        stamp = f"{self._path}/.trimmed"
+        if not os.path.exists(stamp) or os.stat(stamp).st_mtime < time.time() - _DAY:
+            write_atomically(stamp, b"")
+            _trim()
+
+
+def _trim() -> None:
+    """Drops the entries that were used longest ago, until the rest fit the limit."""
+    files = [entry for path in generations("kernels") for entry in os.scandir(path)]
+    excess = sum(file.stat().st_size for file in files) - _KERNEL_BYTES
+    for file in sorted(files, key=lambda file: file.stat().st_atime):
+        if excess <= 0:
+            break
+        os.unlink(file.path)
+        excess -= file.stat().st_size
+
+
+def _is_digest(name: str) -> bool:
+    return len(name) == 2 * _DIGEST_BYTES and not name.strip("0123456789abcdef")
 
 
 def _make_private(path: str) -> None:

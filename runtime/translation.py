@@ -3,7 +3,6 @@
 Answers come from the disk cache, or else from the translator, which runs in another process.
 """
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -16,7 +15,10 @@ from runtime.kernel_record import CompiledKernel, ModuleRecord
 from runtime.worker_client import WorkerLost
 from runtime.worker_protocol import Code, Failure, Question, Refusal, decode, encode
 
-__all__ = ["Failure", "Image", "Module", "Source", "TranslationFailure", "Translator"]
+__all__ = ["Failure", "Image", "Module", "TranslationFailure", "Translator", "no_ptx"]
+
+_LISTINGS = ("ptx", "show")
+"""Topics whose answers are for people to read, and not worth their room in the cache."""
 
 
 class TranslationFailure(Exception):
@@ -111,7 +113,7 @@ class Translator:
         self._store = None
         # `zluda-run` has refused a bad folder already. A child that names another goes without.
         with suppress(cache.CacheError):
-            self._store = cache.Store(os.path.join(cache.folder(), "kernels", fingerprint))
+            self._store = cache.Store(fingerprint)
 
     def load(self, image: Image, capability: int) -> "Module":
         """Takes the PTX that a device of this capability would, or the next that can be read."""
@@ -125,13 +127,12 @@ class Translator:
                 refusals.append(answer)
             if answer.failure == Failure.NO_TRANSLATOR:
                 break  # Another entry now, and this one next time, would make runs differ.
-        refusal = refusals[0] if refusals else _no_ptx(image.entries)
+        refusal = refusals[0] if refusals else no_ptx(image.entries)
         raise TranslationFailure(f"cannot load device code from {image.origin}", refusal)
 
     def ptx(self, image: Image, capability: int) -> bytes:
         """The text that `load` would use."""
-        source = self.load(image, capability).source
-        answer = self._ask_translator("ptx", source, ())
+        answer = self.consult("ptx", self.load(image, capability).source)
         if isinstance(answer, Refusal):
             raise TranslationFailure(f"cannot read the PTX of {image.origin}", answer)
         return bytes(answer)
@@ -147,8 +148,8 @@ class Translator:
             return decode(stored)
         answer = self._ask_translator(topic, source, details)
         may_change = isinstance(answer, Refusal) and answer.failure == Failure.NO_TRANSLATOR
-        if self._store and not may_change:
-            with suppress(OSError):  # A read-only or full cache only costs time.
+        if self._store and not may_change and topic not in _LISTINGS:
+            with suppress(OSError, cache.CacheError):  # A read-only or full cache only costs time.
                 self._store.write(key, encode(answer))
         return answer
 
@@ -183,6 +184,10 @@ class Module:
     def check(self, name: str, target: str) -> None:
         """Raises what `kernel` would, short of generating code."""
         self._answer("check", name, target)
+
+    def show(self, name: str, target: str, stage: str) -> str:
+        text: str = self._answer("show", name, target, stage)
+        return text
 
     def _answer(self, topic: str, name: str, *details: str | int) -> Any:
         answer = self._translator.consult(topic, self.source, name, *details)
@@ -233,7 +238,7 @@ def _runs_on(architecture: Architecture, capability: int) -> bool:
     return architecture.number <= capability and (same_family or not architecture.suffix)
 
 
-def _no_ptx(entries: Sequence[Entry]) -> Refusal:
+def no_ptx(entries: Sequence[Entry]) -> Refusal:
     forms = []
     for kind, form in ((Kind.CUBIN, "machine code"), (Kind.LTO, "LTO IR")):
         found = sorted({container.architecture_of(entry) for entry in _of_kind(kind, entries)})

@@ -9,7 +9,7 @@ from zluda import __version__, run
 from zluda.search_path import prefer_own_packages
 from zluda.settings import UsageError
 
-COMMANDS = ("dump",)
+COMMANDS = ("dump", "cache")
 
 _EXAMPLES = """\
 zluda run ./app            run it; the same as zluda-run ./app
@@ -22,6 +22,9 @@ def main() -> int:
     if sys.argv[1:2] == ["run"]:
         return run.main(sys.argv[2:])
     prefer_own_packages()
+    from runtime.cache import CacheError
+    from zluda import terminal
+
     arguments = _parser().parse_args()
     try:
         status: int = arguments.main(arguments)
@@ -29,8 +32,8 @@ def main() -> int:
     except BrokenPipeError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.raise_signal(signal.SIGPIPE)
-    except (UsageError, OSError) as error:
-        print(f"zluda: {error}", file=sys.stderr)
+    except (UsageError, CacheError, OSError) as error:
+        terminal.complain_in_lines(str(error))
         return 2
     except KeyboardInterrupt:
         return 130

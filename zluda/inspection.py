@@ -28,6 +28,7 @@ class Request:
     kinds: tuple[str, ...] = tuple(kind.value for kind in Kind)
     folder: str | None = None
     contents: bool = False
+    everything: bool = False
 
 
 @dataclass
@@ -58,24 +59,26 @@ def inspect(paths: Iterable[str], request: Request) -> Iterator[File]:
 
 def _inspect_file(file: files.File, request: Request, stems: set[str]) -> File:
     scan = Scan(file)
-    stem = _unique_stem(file.name, stems) if scan.fatbins else ""
-    size = sum(entry.size for fatbin in scan.fatbins for entry in fatbin.entries)
+    # As with cuobjdump, a file that has fatbin sections is taken to mean those.
+    fatbins = [f for f in scan.fatbins if request.everything or not f.loose] or scan.fatbins
+    stem = _unique_stem(file.name, stems) if fatbins else ""
+    size = sum(entry.size for fatbin in fatbins for entry in fatbin.entries)
     with_kernels = size <= request.kernel_limit
     jobs = [
         partial(_Reader(request, with_kernels, f"{stem}.{number}").read, fatbin)
-        for number, fatbin in enumerate(scan.fatbins, 1)
+        for number, fatbin in enumerate(fatbins, 1)
     ]
     is_heavy = size > _PARALLEL_BYTES and (with_kernels or request.folder is not None)
     results = run_forked(jobs) if is_heavy else [job() for job in jobs]
     modules = [
         Module(number, fatbin.offset, result.entries)
-        for number, (fatbin, result) in enumerate(zip(scan.fatbins, results, strict=True), 1)
+        for number, (fatbin, result) in enumerate(zip(fatbins, results, strict=True), 1)
         if result.entries
     ]
     problems = [*map(str, scan.problems), *(p for result in results for p in result.problems)]
     if len(problems) > _MAX_PROBLEMS:
         problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS} more problems"]
-    return File(file.name, file.format.value, modules, problems)
+    return File(file.name, file.format.value, modules, problems, len(scan.fatbins) - len(fatbins))
 
 
 class _Reader:

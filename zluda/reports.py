@@ -63,6 +63,8 @@ class File:
     modules: list[Module]
     problems: list[str]
     """What is damaged, and at which offset. Whatever is intact is in `modules` all the same."""
+    modules_left_out: int = 0
+    """Fatbins among ordinary data, beside those in the file's fatbin sections."""
 
 
 @dataclass(frozen=True)

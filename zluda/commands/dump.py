@@ -29,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, with every kernel")
     add("-o", dest="folder", metavar="DIR", help="write each entry as *.ptx or *.cubin")
     add("--only", choices=("ptx", "cubin"), help="leave out the other entries")
+    add("--all", action="store_true", help="also fatbins that lie outside the fatbin sections")
     add("--no-kernels", action="store_true", help="list entries by their headers alone")
     add("--kernel", metavar="PATTERN", help="only kernels whose name contains it; * and ? work")
     add("--show", choices=settings.STAGES, help="print kernels at this stage of translation")
@@ -45,8 +46,9 @@ def main(arguments: Namespace) -> int:
     in_full = arguments.json or arguments.kernel is not None
     limit = -1 if arguments.no_kernels else float("inf") if in_full else _TABLE_KERNEL_LIMIT
     kinds = (arguments.only,) if arguments.only else Request.kinds
+    request = Request(limit, arguments.kernel, kinds, arguments.folder, everything=arguments.all)
     files = []
-    for file in inspect(arguments.paths, Request(limit, arguments.kernel, kinds, arguments.folder)):
+    for file in inspect(arguments.paths, request):
         files.append(file)
         if file.modules and not arguments.json:
             _print_file(file, hint=not arguments.no_kernels)
@@ -104,6 +106,9 @@ def _print_file(file: File, hint: bool) -> None:
         terminal.table(columns, kernels)
     elif hint and sum(entry.size for entry in entries) > _TABLE_KERNEL_LIMIT:
         say("  For the kernels of a file this large, add --kernel '*' or a pattern.", terminal.DIM)
+    if file.modules_left_out:
+        more = count(file.modules_left_out, "more module")
+        say(f"  For {more} among its ordinary data, add --all.", terminal.DIM)
     say()
 
 
