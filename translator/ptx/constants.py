@@ -89,7 +89,7 @@ def encode(number: int | float, size: int, is_float: bool) -> bytes:
 
 
 def _conditional(tokens: list[str]) -> int | float:
-    condition = _binary(tokens, 0)
+    condition: int | float = _binary(tokens, 0)
     if tokens[-1] != "?":
         return condition
     tokens.pop()

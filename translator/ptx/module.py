@@ -81,6 +81,8 @@ class PtxModule:
         self.text = text if end < 0 else text[:end]
         self.version = (0, 0)
         self.target = 0
+        self.architecture = ""
+        """The target with its suffix, such as `sm_90a`."""
         self.functions: dict[str, PtxFunction] = {}
         self.variables: dict[str, Declaration] = {}
         self._variable_lines: dict[str, int] = {}
@@ -196,10 +198,11 @@ class PtxModule:
         elif header["address_size"]:
             self._address_size = int(header["address_size"])
         elif header["target"]:
-            number = re.search(rb"(?:sm|compute)_(\d{2,4})", header["target"])
+            number = re.search(rb"(?:sm|compute)_(\d{2,4})[a-z]?", header["target"])
             if not number or self.version == (0, 0):
                 raise TranslationError("expected .version, then a .target such as sm_80")
-            self.target = max(self.target, int(number[1]))
+            if int(number[1]) > self.target:
+                self.target, self.architecture = int(number[1]), number[0].decode()
 
     def _function(self, start: int, line: int, is_kernel: bool) -> int:
         text = self.text

@@ -1,0 +1,61 @@
+"""PTX's meaning: lowers a kernel, and all that it can call, to the IR.
+
+Each family of instructions has a module, which adds its rules to the table in `rules`.
+"""
+
+from runtime.kernel_record import Fault
+from translator.errors import TranslationError
+from translator.ir import Builder, Kernel, Op
+from translator.lower import (  # noqa: F401
+    atomics,
+    barriers,
+    compare,
+    control,
+    convert,
+    floats,
+    integers,
+    logic,
+    memory,
+    stack,
+    warp,
+)
+from translator.lower.function import FunctionLowering
+from translator.lower.program import Program
+from translator.lower.refusals import CLUSTERS, REBUILD
+from translator.ptx.module import PtxFunction, PtxModule
+
+__all__ = ["lower_kernel"]
+
+
+def lower_kernel(module: PtxModule, name: str) -> Kernel:
+    """Fresh IR, before SSA form: registers are `Variable`s, and some blocks may be unreachable."""
+    source = module.kernel(name)
+    _refuse_clusters(source)
+    program = Program(module, source)
+    failures: dict[PtxFunction, TranslationError] = {}
+    while program.pending:
+        function = program.pending.pop()
+        try:
+            FunctionLowering(program, function).run()
+        except TranslationError as error:
+            if function is source:
+                raise
+            failures[function] = error
+            program.functions[function].blocks.clear()
+            Builder(program.functions[function]).emit(Op.TRAP, attr=Fault.BAD_CALL)
+    # A function that only a pointer can reach may never be called, so it fails only if it is.
+    for function in program.called_directly():
+        if function in failures:
+            raise failures[function]
+    entry = program.functions[source]
+    barriers.clear_barriers(program, entry)
+    return Kernel(name, entry)
+
+
+def _refuse_clusters(kernel: PtxFunction) -> None:
+    directives = kernel.signature.directives
+    shape = directives.get("reqnctapercluster")
+    if max(shape, default=1) > 1 if shape else "explicitcluster" in directives:
+        raise TranslationError(
+            f"the kernel is not supported ({CLUSTERS})", kernel.line, help=REBUILD
+        )

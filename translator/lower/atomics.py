@@ -1,0 +1,120 @@
+"""Atomic operations and fences."""
+
+from collections.abc import Callable
+
+from translator.builtins.formats import bfloat_to_float, float_to_bfloat
+from translator.ir import F32, I16, I32, Access, AtomicKind, Op, Order, Scope, Space
+from translator.lower.emitter import SINK, Emitter
+from translator.lower.forms import Form, PtxType
+from translator.lower.memory import SCOPE, SHARED, access_of
+from translator.lower.rules import rule
+from translator.lower.terms import Place, Term, join
+
+_KINDS = {
+    "and": AtomicKind.AND,
+    "or": AtomicKind.OR,
+    "xor": AtomicKind.XOR,
+    "exch": AtomicKind.XCHG,
+    "add": AtomicKind.ADD,
+    "inc": AtomicKind.UINC_WRAP,
+    "dec": AtomicKind.UDEC_WRAP,
+    "min": AtomicKind.UMIN,
+    "max": AtomicKind.UMAX,
+}
+_SIGNED_KINDS = _KINDS | {"min": AtomicKind.MIN, "max": AtomicKind.MAX}
+_FLOAT_OPS = {"add": Op.FADD, "min": Op.FMIN, "max": Op.FMAX}
+
+_WHERE = f"[relaxed|acquire|release|acq_rel] [{SCOPE}] [global|{SHARED}] [L2::cache_hint]"
+_NARROW = "f16|f16x2|bf16|bf16x2"
+
+
+def widen_narrow_float(bits: Term, type: PtxType) -> Term:
+    """The f32 value of one f16 or bf16."""
+    if type.name.startswith("bf16"):
+        return bits.code.builtin(bfloat_to_float, bits)
+    return bits.apply(Op.HALF_TO_FLOAT, type=F32)
+
+
+def round_narrow_float(number: Term, type: PtxType) -> Term:
+    if type.name.startswith("bf16"):
+        return number.code.builtin(float_to_bfloat, number)
+    return number.apply(Op.FLOAT_TO_HALF, type=I16)
+
+
+def _place(code: Emitter, form: Form, address: str) -> Place:
+    return code.place(address, access_of(form, Order.RELAXED, Scope.DEVICE))
+
+
+def _update(form: Form, place: Place, operand: Term) -> Term:
+    type = form.type
+    if type.ir.is_float:
+        return place.atomic(AtomicKind.FADD, operand)
+    if "noftz" not in form:
+        return place.atomic(form.choice(_SIGNED_KINDS if type.signed else _KINDS), operand)
+
+    def combine(old: Term, new: Term) -> Term:
+        a, b = widen_narrow_float(old, type), widen_narrow_float(new, type)
+        return round_narrow_float(a.apply(form.choice(_FLOAT_OPS), b), type)
+
+    if type.ir is I16:
+        return _update_half_word(place, lambda old: combine(old, operand))
+    return place.update(I32, lambda old: join([*map(combine, old.split(I16), operand.split(I16))]))
+
+
+def _update_half_word(place: Place, change: Callable[[Term], Term]) -> Term:
+    """Through the word that holds it, since not every device has 16-bit atomics."""
+    shift = (place.address.resize(I32) & 2) * 8
+
+    def half(word: Term) -> Term:
+        return (word >> shift).resize(I16)
+
+    def replace(word: Term) -> Term:
+        return word & ~(0xFFFF << shift) | change(half(word)).resize(I32) << shift
+
+    return half(Place(place.address & ~2, place.access).update(I32, replace))
+
+
+def atomic(code: Emitter, form: Form, d: str, address: str, b: str, cache_policy: str = "") -> None:
+    place, operands = _place(code, form, address), code.read_all(b, form.type, form.length)
+    old = [_update(form, place.offset(i * form.type.size), x) for i, x in enumerate(operands)]
+    if d != SINK:
+        code.write_all(d, old)
+
+
+def reduction(code: Emitter, form: Form, address: str, b: str, cache_policy: str = "") -> None:
+    atomic(code, form, SINK, address, b)
+
+
+for _operation in (
+    "and|or|xor|exch b32|b64",
+    "add|min|max u32|s32|u64|s64",
+    "inc|dec u32",
+    "add f64",
+    "add [v2|v4] f32",
+    f"add|min|max noftz [v2|v4|v8] {_NARROW}",
+):
+    rule(f"atom {_WHERE} {_operation}")(atomic)
+    rule(f"red {_WHERE} {_operation}")(reduction)
+
+
+@rule(f"atom {_WHERE} cas b16|b32|b64")
+def compare_and_swap(code: Emitter, form: Form, d: str, address: str, b: str, c: str) -> None:
+    place = _place(code, form, address)
+    expected, new = code.read(b, form.type), code.read(c, form.type)
+    if new.type is I16:
+        code.write(d, _update_half_word(place, lambda old: old.eq(expected).select(new, old)))
+    else:
+        code.write(d, place.compare_exchange(expected, new))
+
+
+@rule("membar cta|gl|sys")
+@rule(f"fence [sc|acq_rel|acquire|release] [mbarrier_init] {SCOPE}")
+def fence(code: Emitter, form: Form) -> None:
+    order = Order.SEQ_CST if form.name == "membar" else Order.ACQ_REL
+    code.op(Op.FENCE, attr=access_of(form, order))
+
+
+@rule(f"fence|membar proxy alias|async [global|{SHARED}]")
+def proxy_fence(code: Emitter, form: Form) -> None:
+    """Every proxy is the generic one here, but two addresses may still name one byte."""
+    code.op(Op.FENCE, attr=Access(Space.GENERIC, Order.ACQ_REL, Scope.BLOCK))

@@ -1,0 +1,106 @@
+"""Lowers one function, statement by statement."""
+
+from translator.errors import TranslationError
+from translator.ir import Block, Constant, Variable
+from translator.lower.control import return_
+from translator.lower.emitter import Emitter
+from translator.lower.names import CallParameter, KernelParameter, Names, word_types
+from translator.lower.parameters import scatter
+from translator.lower.program import Program, new_symbol
+from translator.lower.rules import find_lowering
+from translator.lower.terms import Term
+from translator.ptx.body import Close, Declare, Define, Label, Open, Operation, parse_body
+from translator.ptx.declarations import Declaration, lay_out
+from translator.ptx.module import PtxFunction
+
+
+class FunctionLowering:
+    def __init__(self, program: Program, source: PtxFunction) -> None:
+        self.code = Emitter(program, source)
+        self.statements = parse_body(program.module.body_text(source), source.body_line)
+        self.outer_scopes: list[Names] = []
+        self.moved = {
+            s.operands[-1].partition("+")[0]
+            for s in self.statements
+            if type(s) is Operation and s.operands and s.opcode.startswith(("mov", "cvta"))
+        }
+        """The names whose address may be taken."""
+
+    def run(self) -> None:
+        code = self.code
+        code.line = code.source.line
+        statement = None
+        try:
+            self._receive_parameters()
+            for statement in self.statements:
+                code.line = statement.line
+                if type(statement) is Operation:
+                    if code.ended:
+                        code.enter(code.new_block())
+                    find_lowering(statement.opcode)(code, statement)
+                else:
+                    self._structure(statement)
+            if not code.ended:
+                return_(code)
+        except TranslationError as error:
+            instruction = str(statement) if isinstance(statement, Operation) else ""
+            raise error.at(code.line, instruction) from None
+        code.finish()
+
+    def _receive_parameters(self) -> None:
+        code = self.code
+        results, parameters, _ = code.source.signature
+        if code.source.is_kernel:
+            for parameter, extent in zip(parameters, lay_out(parameters), strict=True):
+                code.names[parameter.name] = KernelParameter(extent.start)
+            return
+        for declaration in (*results, *parameters):
+            self._declare(declaration)
+        words = (Term(code, word) for word in code.function.parameters)
+        scatter(code, [parameter.name for parameter in parameters], parameters, words)
+
+    def _structure(self, statement: object) -> None:
+        code = self.code
+        match statement:
+            case Label(name=name):
+                self._place(name)
+            case Declare(declaration=declaration):
+                self._declare(declaration)
+            case Define(name=name, meaning=meaning):
+                code.names[name] = meaning
+            case Open(labels=labels):
+                self.outer_scopes.append(code.names)
+                code.names = Names(code.names.__getitem__)
+                code.names.update((label, Block()) for label in labels)
+            case Close():
+                code.names = self.outer_scopes.pop()
+
+    def _place(self, label: str) -> None:
+        code = self.code
+        block = code.names[label]
+        if not isinstance(block, Block) or block.instructions or block is code.block:
+            raise TranslationError(f"{label} is declared twice")
+        if not code.ended:
+            code.jump(block)
+        code.function.blocks.append(block)
+        code.enter(block)
+
+    def _declare(self, declaration: Declaration) -> None:
+        code, name = self.code, declaration.name
+        if declaration.space in ("global", "const"):
+            raise TranslationError(
+                f".{declaration.space} variables inside a function are not supported",
+                help=f"declare {name} before the function",
+            )
+        if declaration.space == "reg" and not declaration.is_opaque:
+            code.names.declare_register(declaration)
+        elif declaration.space != "param":
+            code.names[name] = new_symbol(declaration)
+        elif name in self.moved:
+            symbol = code.names[name] = new_symbol(declaration)
+            symbol.size, symbol.align = symbol.size + -symbol.size % 4, max(symbol.align, 8)
+        else:
+            words = [Variable(type, name) for type in word_types(declaration)]
+            code.names[name] = CallParameter(words)
+            for word in words:  # Otherwise a store to part of it would keep an old value alive.
+                code.assign(word, Constant(word.type, 0))

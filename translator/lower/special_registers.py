@@ -1,0 +1,80 @@
+"""The registers that PTX predefines."""
+
+from collections.abc import Callable
+
+from translator.ir import I32, I64, Op, Special
+from translator.lower.terms import Code, Term
+
+Reader = Callable[[Code], Term]
+
+MAX_WARPS = 48
+"""On one multiprocessor of compute capability 8.6."""
+
+
+def _special(special: Special) -> Reader:
+    return lambda code: code.special(special)
+
+
+def _constant(number: int) -> Reader:
+    return lambda code: code.constant(number)
+
+
+def _lane_mask(pattern: int, inverted: bool = False) -> Reader:
+    """`pattern`, shifted up to the thread's own lane."""
+    return lambda code: (pattern << code.special(Special.LANE)) ^ -int(inverted)
+
+
+def _half(whole: Reader, index: int) -> Reader:
+    return lambda code: whole(code).split(I32)[index]
+
+
+def _clock(code: Code) -> Term:
+    return code.op(Op.CLOCK, type=I64)
+
+
+_workspace = _special(Special.GRID_WORKSPACE)
+
+# Every cluster is one block, since no launch may ask for more.
+_BY_AXIS = {
+    "tid": "THREAD",
+    "ntid": "BLOCK_SIZE",
+    "ctaid": "BLOCK",
+    "nctaid": "GRID_SIZE",
+    "clusterid": "BLOCK",
+    "nclusterid": "GRID_SIZE",
+}
+
+SPECIAL_REGISTERS: dict[str, Reader] = {
+    **{
+        f"%{register}.{axis}": _special(Special[f"{special}_{axis.upper()}"])
+        for register, special in _BY_AXIS.items()
+        for axis in "xyz"
+    },
+    **{f"%cluster_ctaid.{axis}": _constant(0) for axis in "xyz"},
+    **{f"%cluster_nctaid.{axis}": _constant(1) for axis in "xyz"},
+    "%cluster_ctarank": _constant(0),
+    "%cluster_nctarank": _constant(1),
+    "%is_explicit_cluster": _constant(0),
+    "%laneid": _special(Special.LANE),
+    "%warpid": _special(Special.WARP),
+    "%nwarpid": _constant(MAX_WARPS),
+    "%smid": _special(Special.PROCESSOR),
+    "%nsmid": _special(Special.PROCESSOR_COUNT),
+    "%lanemask_eq": _lane_mask(1),
+    "%lanemask_ge": _lane_mask(-1),
+    "%lanemask_gt": _lane_mask(-2),
+    "%lanemask_lt": _lane_mask(-1, inverted=True),
+    "%lanemask_le": _lane_mask(-2, inverted=True),
+    "%clock": _half(_clock, 0),
+    "%clock_hi": _half(_clock, 1),
+    "%clock64": _clock,
+    "%globaltimer": _clock,
+    "%globaltimer_lo": _half(_clock, 0),
+    "%globaltimer_hi": _half(_clock, 1),
+    "%dynamic_smem_size": _special(Special.DYNAMIC_SHARED_BYTES),
+    **{f"%envreg{number}": _constant(0) for number in range(32)},
+    "%envreg1": _half(_workspace, 1),
+    "%envreg2": _half(_workspace, 0),
+    # Performance counters, which count nothing unless a profiler sets them up.
+    **{f"%pm{number}{width}": _constant(0) for number in range(8) for width in ("", "_64")},
+}
