@@ -46,6 +46,10 @@ class Array(Generic[T]):
         _native_only()
 
 
+Word = int | bytes | Record | Array[Any]
+"""What can be passed to C in one register."""
+
+
 def c_type(annotation: Any) -> Any:
     """The ctypes type that an annotation of the subset stands for."""
     if isinstance(annotation, type):
@@ -110,7 +114,7 @@ class Extern(Linked):
         self.result = result
         self._compiled: Callable[..., int] | None = None
 
-    def __call__(self, *arguments: int | bytes | Record) -> int:
+    def __call__(self, *arguments: Word) -> int:
         if self._compiled is None:
             self._compiled = ctypes.CFUNCTYPE(c_type(self.result))(self.address())
         return self._compiled(*map(_as_word, arguments))
@@ -178,6 +182,10 @@ def sizeof(kind: Any) -> int:
     return ctypes.sizeof(c_type(kind))
 
 
+def offset(kind: type[Record], field: str) -> int:
+    return cast(int, getattr(kind, field).offset)
+
+
 def load(kind: Any, address: int) -> int:
     """Read an integer, as in `load(u32, pointer)`."""
     return cast(int, c_type(kind).from_address(address).value)
@@ -195,7 +203,7 @@ def local(kind: type[R]) -> R:
     _native_only()
 
 
-def call(target: int, *arguments: int | bytes | Record) -> int:
+def call(target: int, *arguments: Word) -> int:
     """Call a C function by address. Narrow its result yourself: `i32(call(...))`."""
     _native_only()
 
@@ -236,10 +244,10 @@ def _native_only() -> NoReturn:
     raise TypeError("this operation exists only in native code")
 
 
-def _as_word(argument: int | bytes | Record) -> object:
+def _as_word(argument: Word) -> object:
     if isinstance(argument, int):
         return ctypes.c_int64(argument)
-    return argument if isinstance(argument, bytes) else ctypes.byref(argument)
+    return argument if isinstance(argument, bytes) else ctypes.byref(cast(Record, argument))
 
 
 _bound = ctypes.c_int64()

@@ -10,6 +10,7 @@ from translator.link.objects import LinkError, Program, flatten, place
 class Image(NamedTuple):
     data: bytes  # code first, then constants; aligned for a start on a page boundary
     symbols: dict[str, int]  # the offset of each global symbol
+    code_bytes: int
 
 
 def link_image(obj: bytes) -> Image:
@@ -27,4 +28,5 @@ def link_image(obj: bytes) -> Image:
                 raise LinkError(f"an image cannot hold a pointer to {relocation.symbol.name}")
             machine.write_distance(section, relocation, target)
     symbols = {name: each.address for name, each in program.symbols.items() if each.section}
-    return Image(bytes(flatten(sections)), symbols)
+    code = [each for each in sections if each.flags & elf.SHF_EXECINSTR]
+    return Image(bytes(flatten(sections)), symbols, code[-1].address + len(code[-1].data))

@@ -27,7 +27,7 @@ def compile_library(roots: Iterable[object]) -> bytes:
     """
     # The runtime's tables and `zluda check` use this package without paying for LLVM.
     from translator.targets.host import emit_host_module
-    from translator.targets.machine import host_machine
+    from translator.targets.machine import x86_machine
 
     program = Program()
     for root in roots:
@@ -38,4 +38,4 @@ def compile_library(roots: Iterable[object]) -> bytes:
                 program.symbol(cast(Linked, member))
     program.finish()
     text = emit_host_module(program.functions.values(), program.symbols.values(), program.routines)
-    return host_machine().compile(text)
+    return x86_machine().compile(text)

@@ -33,6 +33,5 @@ class Machine:
 
 
 @cache
-def host_machine() -> Machine:
-    """Any x86-64 processor."""
-    return Machine("x86_64-unknown-linux-gnu", "x86-64-v2")
+def x86_machine(processor: str = "x86-64-v2", features: str = "") -> Machine:
+    return Machine("x86_64-unknown-linux-gnu", processor, features)

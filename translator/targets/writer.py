@@ -1,6 +1,7 @@
 """LLVM assembly as text: typed operands, and the body of a function line by line."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from translator.ir import F32, F64, I1, I32, I64, VOID, Type
@@ -66,10 +67,16 @@ class Writer:
         self.label = "entry"
         self._slots: list[str] = []
         self._lines: list[str] = []
+        self._pieces = [self._slots, self._lines]
         self._count = 0
 
     def define(self, header: str) -> str:
-        return "\n".join([f"define {header} {{", "entry:", *self._slots, *self._lines, "}"])
+        return "\n".join([f"define {header} {{", "entry:", *chain(*self._pieces), "}"])
+
+    def reserve(self, lines: list[str]) -> None:
+        """Put here whatever `lines` holds in the end."""
+        self._lines = []
+        self._pieces += [lines, self._lines]
 
     def fresh(self, stem: str) -> str:
         self._count += 1
@@ -106,14 +113,20 @@ class Writer:
         return self.value(type, lanes, f"phi {spell(type, lanes)} {sources}")
 
     def call(
-        self, name: str, type: Type, lanes: int, *arguments: Operand, suffix: str = ""
+        self, name: str, type: Type, lanes: int, *arguments: Operand, align: int = 0
     ) -> Operand:
-        """Call an intrinsic, declaring it on first use."""
+        """Call an intrinsic, declaring it on first use. `align` is that of its pointers."""
         result = spell(type, lanes)
         if name not in self.declarations:
             parameters = ", ".join(spell(each.type, each.lanes) for each in arguments)
             self.declarations[name] = f"declare {result} @{name}({parameters})"
-        return self.value(type, lanes, f"call {result} @{name}({listed(arguments)}){suffix}")
+        passed = ", ".join(
+            f"{spell(POINTER, each.lanes)} align {align} {each.name}"
+            if align and each.type is POINTER
+            else str(each)
+            for each in arguments
+        )
+        return self.value(type, lanes, f"call {result} @{name}({passed})")
 
     def assembly(self, type: Type, text: str, constraints: str, *arguments: Operand) -> Operand:
         code = f'asm sideeffect {quote(text.encode())}, "{constraints}"'
@@ -177,10 +190,22 @@ class Writer:
     def shuffle(
         self, indices: Iterable[int], first: Operand, second: Operand | None = None
     ) -> Operand:
-        order = table(I32, list(indices))
+        chosen = list(indices)
+        if chosen == list(range(first.lanes)):
+            return first
+        order = table(I32, chosen)
         return self.value(
             first.type, order.lanes, f"shufflevector {first}, {second or first.like(0)}, {order}"
         )
+
+    def pack(self, scalars: Sequence[Operand]) -> Operand:
+        if len(scalars) == 1:
+            return scalars[0]
+        packed = Operand(scalars[0].type, len(scalars), "poison")
+        for index, scalar in enumerate(scalars):
+            text = f"insertelement {packed}, {scalar}, i32 {index}"
+            packed = self.value(packed.type, packed.lanes, text)
+        return packed
 
     def concatenate(self, parts: Sequence[Operand]) -> Operand:
         """Join vectors of one length, whose number is a power of two."""
@@ -190,8 +215,6 @@ class Writer:
         return parts[0]
 
     def split(self, vector: Operand, lanes: int) -> list[Operand]:
-        if lanes == vector.lanes:
-            return [vector]
         return [self.shuffle(range(at, at + lanes), vector) for at in range(0, vector.lanes, lanes)]
 
     def extract(self, vector: Operand, index: Operand | int) -> Operand:
@@ -224,7 +247,17 @@ class Writer:
         )
 
     def store(self, pointer: Operand, operand: Operand) -> None:
-        self._lines.append(f"store {operand}, {pointer}, align {operand.type.size}")
+        self._lines.append(self.store_text(pointer, operand))
+
+    @staticmethod
+    def store_text(pointer: Operand, operand: Operand) -> str:
+        return f"store {operand}, {pointer}, align {operand.type.size}"
+
+    def spill(self, operand: Operand) -> Operand:
+        """A new slot that holds the operand."""
+        slot = self.slot(operand.type, operand.lanes)
+        self.store(slot, operand)
+        return slot
 
 
 def listed(operands: Iterable[Operand]) -> str:

@@ -13,6 +13,7 @@ LINE = 6
 ANY_SHAPE = 7
 LAYOUTS = 8
 
+SERVICE_OPERANDS = 5
 SCRATCH_BYTES = 64 << 30
 """Address space that each executor needs inside the arena, for shared and local memory."""
 
@@ -45,7 +46,7 @@ class Device(Record):
 class ServiceCall(Record):
     """The operands of a `kernel_record.Service`, and the thread that asks."""
 
-    operands: Annotated[Array[int], 5]
+    operands: Annotated[Array[int], SERVICE_OPERANDS]
     block: Annotated[Array[u32], 3]
     thread: Annotated[Array[u32], 3]
 

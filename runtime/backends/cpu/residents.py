@@ -1,0 +1,167 @@
+"""The memory and the stacks that a block runs in, and what its kernel may call."""
+
+from runtime.backends.cpu.executor import (
+    MAX_RESIDENTS,
+    Executor,
+    abandon,
+    device_of,
+    executor_of,
+    switch,
+)
+from runtime.backends.cpu.grid import SCRATCH_BYTES, SERVICE_OPERANDS, Device, Grid
+from runtime.backends.cpu.strands import calloc, meet, memcpy, pause, split
+from runtime.backends.cpu.warp import (
+    ARENA_MARGIN,
+    LANES,
+    MAX_LOCAL_BYTES,
+    MAX_WARPS,
+    SHARED_SLACK,
+    Block,
+    ImageHeader,
+    Warp,
+)
+from runtime.kernel_record import Fault
+from runtime.native import (
+    Extern,
+    Record,
+    address,
+    call,
+    i32,
+    local,
+    native,
+    offset,
+    record,
+    sizeof,
+    u32,
+    u64,
+)
+
+mmap, mprotect = Extern("mmap"), Extern("mprotect", i32)
+clock_gettime = Extern("clock_gettime")
+
+_READ_WRITE, _PRIVATE_ANONYMOUS_NORESERVE = 3, 0x4022
+_CLOCK_MONOTONIC = 1
+_PAGE = 4096
+
+# Shared and local addresses are signed 32-bit offsets and go unchecked, so no wild one may leave
+# the scratch range: it has 2 GB to spare on both sides.
+_WINDOW_BYTES = 1 << 30
+_FIRST_WINDOW = (SCRATCH_BYTES - MAX_RESIDENTS * _WINDOW_BYTES) // 2
+_SHARED_BYTES = 256 << 10
+_LOCAL_START = 256 << 20
+
+_STACK_BYTES = 16 << 20
+_STACK_RESERVE = 2 << 20
+"""What a recursive function leaves for its own frame, for its callees and for signal handlers."""
+_STACK_SKEW = _PAGE + 11 * 64
+"""Without it, the tops of all stacks would compete for the same few cache lines."""
+
+
+@native
+def new_stack(number: int) -> int:
+    """The top of a stack above a guard page, or 0."""
+    bottom = mmap(0, _STACK_BYTES, _READ_WRITE, _PRIVATE_ANONYMOUS_NORESERVE, -1, 0)
+    if bottom == -1 or mprotect(bottom, _PAGE, 0):
+        return 0
+    return bottom + _STACK_BYTES - number * _STACK_SKEW
+
+
+@native
+def _new_block(executor: Executor, slot: int) -> Block:
+    block = Block.at(calloc(1, sizeof(Block)))
+    shared = executor.scratch + _FIRST_WINDOW + slot * _WINDOW_BYTES
+    local_bytes = MAX_WARPS * LANES * MAX_LOCAL_BYTES
+    if (
+        not address(block)
+        or mprotect(shared - SHARED_SLACK, _SHARED_BYTES + 2 * SHARED_SLACK, _READ_WRITE)
+        or mprotect(
+            shared + _LOCAL_START - SHARED_SLACK, local_bytes + 2 * SHARED_SLACK, _READ_WRITE
+        )
+    ):
+        abandon(executor, Fault.OUT_OF_MEMORY, 0)
+    block.executor, block.processor, block.shared = address(executor), executor.index, shared
+    block.ring.next = block.ring.previous = address(block.ring)
+    support = block.support
+    support.fault, support.check_store = address(_fault), address(_check_store)
+    support.serve, support.clock = address(_serve), address(_clock)
+    support.split, support.pause, support.meet = address(split), address(pause), address(meet)
+    for index in range(MAX_WARPS):
+        warp = block.warps[index]
+        warp.first.warp, warp.block, warp.index = address(warp), address(block), index
+    return block
+
+
+@native
+def prepare_resident(executor: Executor, slot: int) -> Block:
+    """The block record in that slot, ready for any block of the executor's grid."""
+    if not executor.residents[slot]:
+        executor.residents[slot] = address(_new_block(executor, slot))
+    block, grid = Block.at(executor.residents[slot]), Grid.at(executor.grid)
+    memcpy(block.launch, grid, offset(Grid, "fault"))
+    memcpy(block.device, executor.device, sizeof(Device))
+    block.store_limit = block.device.arena_bytes - ARENA_MARGIN
+    header = ImageHeader.at(grid.image)
+    width, height = grid.block_size[0], grid.block_size[1]
+    threads = width * height * grid.block_size[2]
+    for first in range(0, threads, LANES):
+        warp = block.warps[first // LANES]
+        warp.lanes = (1 << min(LANES, threads - first)) - 1
+        row = first // width
+        warp.thread[0], warp.thread[1], warp.thread[2] = first % width, row % height, row // height
+        warp.local = block.shared + _LOCAL_START
+        top = executor.driver_top
+        if header.suspends:
+            warp.local += first * header.local_bytes
+            top = warp.stack_top = warp.stack_top if warp.stack_top else new_stack(warp.index)
+            if not top:
+                abandon(executor, Fault.OUT_OF_MEMORY, 0)
+        warp.stack_limit = top - _STACK_BYTES + _STACK_RESERVE
+        block.warps_end = address(warp) + sizeof(Warp)
+    return block
+
+
+@native
+def _fault(warp: Warp, fault: i32) -> None:
+    abandon(executor_of(warp), fault, 0)
+
+
+@native
+def _check_store(warp: Warp, where: u64, size: int) -> None:
+    """Returns only if the store is allowed."""
+    executor = executor_of(warp)
+    device = device_of(executor)
+    inside = where - device.arena <= device.arena_bytes - size
+    if not inside and not call(device.may_store, where, size) & 0xFF:
+        abandon(executor, Fault.ILLEGAL_ADDRESS, where)
+    if where & size - 1:
+        abandon(executor, Fault.MISALIGNED_ADDRESS, where)
+
+
+@native
+def _serve(warp: Warp, service: int, lane: u32) -> int:
+    """Have the thread's own stack ask the runtime, whose interpreter must not run on ours."""
+    executor, block = executor_of(warp), Block.at(warp.block)
+    request = executor.request
+    memcpy(request.operands, warp.operands, SERVICE_OPERANDS * sizeof(int))
+    position = warp.index * LANES + lane
+    for axis in range(3):
+        request.block[axis] = block.index[axis]
+        request.thread[axis] = position % block.launch.block_size[axis]
+        position //= block.launch.block_size[axis]
+    executor.service, executor.block = service, 0
+    switch(executor.asking, executor.caller)
+    executor.block = address(block)
+    return executor.answer
+
+
+@record
+class _Time(Record):
+    seconds: int
+    nanoseconds: int
+
+
+@native
+def _clock(warp: Warp) -> int:
+    now = local(_Time)
+    clock_gettime(_CLOCK_MONOTONIC, now)
+    return now.seconds * 1_000_000_000 + now.nanoseconds

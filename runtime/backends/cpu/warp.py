@@ -1,0 +1,131 @@
+"""What a compiled kernel and the executor that runs it know of each other.
+
+A kernel is one function, `entry(block, warp)`. It runs on a stack of the executor's making, and
+suspends by switching stacks, so the register allocator alone decides what is kept meanwhile.
+"""
+
+from typing import Annotated
+
+from runtime.backends.cpu.grid import SERVICE_OPERANDS, Device, Grid
+from runtime.native import Array, Record, record, u32
+
+LANES = 32
+MAX_WARPS = 32
+MAX_LOCAL_BYTES = 512 << 10
+SHARED_SLACK = 64 << 10
+"""Readable bytes on both sides of shared and local memory, so that loads there need no mask."""
+ARENA_MARGIN = 1 << 20
+"""How far past one checked address the lanes of a store may reach."""
+
+SWITCH = (
+    "lea 1f(%rip), %rax; mov %rsp, (%rsi); mov %rbp, 8(%rsi); mov %rax, 16(%rsi);"
+    "mov (%rdi), %rsp; mov 8(%rdi), %rbp; jmp *16(%rdi); 1:"
+)
+"""Saves a `Context` and resumes another, whose address it passes on as C's first argument."""
+SWITCH_CONSTRAINTS = "{rsi},{rdi}," + ",".join(
+    f"~{{{register}}}"
+    for register in [
+        *["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "memory", "flags"],
+        *(f"r{number}" for number in range(8, 16)),
+        *(f"xmm{number}" for number in range(32)),
+        *(f"k{number}" for number in range(8)),
+    ]
+)
+
+
+@record
+class ImageHeader(Record):
+    """The first bytes of a kernel's binary."""
+
+    entry: u32
+    local_bytes: u32
+    suspends: bool
+    """If not, one call runs all of a block's warps, from the one that it is given."""
+    waits: bool
+    """Whether it may wait for another block."""
+
+
+HEADER_BYTES = 64
+
+
+@record
+class Context(Record):
+    stack: int
+    frame: int
+    code: int
+
+
+@record
+class Strand(Record):
+    """Lanes of a warp that run together. A warp is one strand until its lanes wait for each other.
+
+    A block's strands form a ring with the block's own. To switch to the next is to wait at the
+    barrier, since all others run before the ring comes round again.
+    """
+
+    context: Context
+    next: int
+    previous: int
+    warp: int
+    lanes: u32
+    awaited: u32
+    """The members of the warp operation that it waits in, or 0."""
+    met: u32
+    # The strands of a warp take turns on its stack. One whose turn it is not keeps a copy.
+    parked: Context
+    copy: int
+    values: Annotated[Array[u32], LANES]
+
+
+@record
+class Warp(Record):
+    first: Strand
+    running: int
+    """The strand that has the stack."""
+    block: int
+    index: u32
+    lanes: u32
+    thread: Annotated[Array[u32], 3]
+    """The thread index of lane 0."""
+    divided: u32
+    """All ones once the warp has split."""
+    local: int
+    stack_top: int
+    stack_limit: int
+    operands: Annotated[Array[int], SERVICE_OPERANDS]
+    exchange: Annotated[Array[u32], LANES]
+
+
+@record
+class Support(Record):
+    """The executor's functions that kernels call. Each takes the `Warp` first."""
+
+    fault: int
+    check_store: int
+    serve: int
+    clock: int
+    split: int
+    pause: int
+    meet: int
+
+
+@record
+class Block(Record):
+    ring: Strand
+    executor: int
+    index: Annotated[Array[u32], 3]
+    processor: u32
+    shared: int
+    warps_end: int
+    store_limit: int
+    """`arena_bytes` less `ARENA_MARGIN`."""
+    counting: u32
+    counted: u32
+    """How many threads passed true to the last barrier."""
+    resume: int
+    stalled: bool
+    pauses: u32
+    launch: Grid
+    device: Device
+    support: Support
+    warps: Annotated[Array[Warp], MAX_WARPS]

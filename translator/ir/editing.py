@@ -1,0 +1,90 @@
+"""The few ways in which passes change a function."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from translator.ir.builder import Builder
+from translator.ir.nodes import Block, Function, Instruction, Value, Variable
+from translator.ir.opcodes import Op
+
+Rule = Callable[[Builder, Instruction], Value | None]
+
+
+def substitute(function: Function, replacements: Mapping[Value, Value]) -> None:
+    """Use other values in place of some. A replacement may itself have been replaced."""
+    if not replacements:
+        return
+    for instruction in function.instructions():
+        for index, value in enumerate(instruction.args):
+            while type(value) is Instruction and value in replacements:
+                value = instruction.args[index] = replacements[value]
+
+
+def rewrite(function: Function, rule: Rule) -> None:
+    """Offer each instruction to `rule`, with a builder that inserts in front of it.
+
+    The rule returns None to keep the instruction, the value that replaces it, or the instruction
+    itself to drop it.
+    """
+    replacements: dict[Value, Value] = {}
+    for block in list(function.blocks):
+        builder = Builder(function, block)
+        originals, block.instructions = block.instructions, []
+        for instruction in originals:
+            builder.line = instruction.line
+            replacement = rule(builder, instruction)
+            if replacement is None:
+                builder.block.instructions.append(instruction)
+            elif replacement is not instruction:
+                replacements[instruction] = replacement
+        if builder.block is not block:
+            rename_source(builder.block, block)
+    substitute(function, replacements)
+
+
+@contextmanager
+def before_terminator(function: Function, block: Block) -> Iterator[Builder]:
+    terminator = block.instructions.pop()
+    yield Builder(function, block)
+    block.instructions.append(terminator)
+
+
+def rename_source(block: Block, old: Block) -> None:
+    """Tell the phis after `block` that it now ends as `old` did."""
+    for target in block.successors:
+        for phi in target.phis():
+            phi.blocks = [block if source is old else source for source in phi.blocks]
+
+
+def redirect(block: Block, old: Block, new: Block) -> None:
+    """Change an edge. Phis are the caller's business: see `demote_phis`."""
+    block.terminator.blocks = [new if target is old else target for target in block.successors]
+
+
+def demote_phis(function: Function, block: Block) -> None:
+    """Turn a block's phis back into variables, so that edges into it can be changed freely."""
+    for phi in list(block.phis()):
+        variable = Variable(phi.type)
+        for value, source in zip(phi.args, phi.blocks, strict=True):
+            with before_terminator(function, source) as builder:
+                builder.set(variable, value)
+        phi.op, phi.args, phi.blocks, phi.attr = Op.GET, [], (), variable
+
+
+def funnel(function: Function, sources: list[Block], target: Block) -> Block:
+    """Lead the edges from `sources` to `target` through one new block."""
+    demote_phis(function, target)
+    builder = Builder(function)
+    builder.jump(target)
+    for source in sources:
+        redirect(source, target, builder.block)
+    return builder.block
+
+
+def users(function: Function) -> dict[Value, list[Instruction]]:
+    found: dict[Value, list[Instruction]] = {}
+    for instruction in function.instructions():
+        for value in instruction.args:
+            if type(value) is Instruction:
+                found.setdefault(value, []).append(instruction)
+    return found

@@ -1,0 +1,75 @@
+"""The CPU target: a warp is a vector of 32 lanes under a mask. See `docs/cpu.md`."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
+from runtime.kernel_record import CompiledKernel
+from translator.ir import Kernel
+from translator.link import link_image
+from translator.passes import run_pass
+from translator.passes.close_loops import close_loops
+from translator.passes.optimise import optimise, tidy
+from translator.targets.cpu import x86
+from translator.targets.cpu.control import ENTRY, FunctionEmitter
+from translator.targets.cpu.lower_memory import check_memory, lower_memory
+from translator.targets.cpu.plan import KernelPlan
+from translator.targets.cpu.processor import host_processor
+
+if TYPE_CHECKING:
+    from translator.targets.machine import Machine
+
+
+class CpuKernel:
+    """A kernel on its way to machine code, for one layout of warps."""
+
+    def __init__(self, kernel: Kernel, layout: int) -> None:
+        self.processor = host_processor()
+        optimise(kernel.entry, partial(x86.is_native, self.processor))
+        self.memory = lower_memory(kernel.entry, layout)
+        for function in kernel.entry.reachable():
+            tidy(function)
+            run_pass(close_loops, function)
+        self.plan = KernelPlan(kernel.entry, layout, self.processor)
+
+    def llvm(self) -> str:
+        declarations: dict[str, str] = {}
+        bodies = [FunctionEmitter(self.plan, f, declarations).emit() for f in self.plan.functions]
+        return "\n".join([*declarations.values(), *bodies])
+
+    @staticmethod
+    def check(kernel: Kernel) -> None:
+        """Refuse what `__init__` would. Everything that the front end accepts can be emitted."""
+        host_processor()
+        check_memory(kernel.entry)
+
+    def optimised_llvm(self) -> str:
+        return str(self._machine().optimise(self.llvm()))
+
+    def assembly(self) -> str:
+        import capstone
+
+        image = link_image(self._machine().compile(self.llvm()))
+        decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+        lines = decoder.disasm_lite(image.data[: image.code_bytes], 0)
+        return "".join(f"{at:6x}  {name} {operands}\n" for at, _, name, operands in lines)
+
+    def _machine(self) -> "Machine":
+        from translator.targets.machine import x86_machine  # `zluda check` needs no LLVM.
+
+        return x86_machine(self.processor.name, self.processor.features)
+
+    def compile(self) -> CompiledKernel:
+        image = link_image(self._machine().compile(self.llvm()))
+        header = ImageHeader(
+            entry=HEADER_BYTES + image.symbols[ENTRY],
+            local_bytes=self.memory.local_bytes,
+            suspends=self.plan.suspends,
+            waits=self.plan.waits,
+        )
+        return CompiledKernel(
+            binary=bytes(header).ljust(HEADER_BYTES, b"\0") + image.data,
+            variables=self.memory.variables,
+            shared_bytes=self.memory.shared_bytes,
+            local_bytes=self.memory.frame_bytes,
+        )

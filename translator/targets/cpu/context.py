@@ -1,0 +1,206 @@
+"""What the emitters of one function share: its values, its mask, and the executor's records."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from runtime.backends.cpu.warp import LANES, Block, Warp
+from translator.ir import I1, I32, I64, VOID, Constant, Instruction, Type, Value
+from translator.ir.types import INTEGERS
+from translator.targets.cpu import lanes
+from translator.targets.cpu.lanes import Lanes
+from translator.targets.cpu.processor import Processor
+from translator.targets.cpu.shapes import EXACT
+from translator.targets.cpu.uniformity import Uniformity
+from translator.targets.writer import POINTER, Operand, Writer, constant, listed, spell
+
+INVARIANT = ", !invariant.load !{}"
+ALL_LANES = constant(I32, -1)
+
+
+def field(record: Any, path: str, index: int = 0) -> tuple[int, Type]:
+    """The offset and type of a field such as `launch.grid_size`, or of one of its elements."""
+    offset = 0
+    for name in path.split("."):
+        offset += getattr(record, name).offset
+        size, record = getattr(record, name).size, dict(record._fields_)[name]
+    size //= getattr(record, "_length_", 1)
+    return offset + index * size, INTEGERS.get(8 * size, VOID)
+
+
+class Context:
+    """The blocks of the generated code do not dominate each other as the IR's do, since any may be
+    skipped. So a value goes from one to another through a slot, and LLVM rebuilds SSA form.
+    """
+
+    def __init__(self, out: Writer, processor: Processor, uniformity: Uniformity) -> None:
+        self.out = out
+        self.processor = processor
+        self.shape = uniformity.shape
+        self.block = Operand(POINTER, 1, "%block")
+        self.warp = Operand(POINTER, 1, "%warp")
+        self.mask = ALL_LANES
+        self.loaded: dict[Value, list[Lanes]] = {}
+        """The results of vector loads and calls."""
+        self._defined: dict[Value, tuple[Lanes, list[str]]] = {}
+        self._slots: dict[Value, list[Operand]] = {}
+        self._at_hand: dict[Value, Lanes] = {}
+        self._vectors: dict[Value, Operand] = {}
+        self._exports: list[str] = []
+
+    # Values
+
+    def begin_block(self) -> None:
+        self._at_hand, self._vectors, self._exports = {}, {}, []
+
+    def end_block(self) -> None:
+        """Here go the stores of the values that later blocks turn out to need."""
+        self.out.reserve(self._exports)
+
+    def define(self, value: Value, result: Lanes) -> None:
+        self._at_hand[value] = result
+        self._defined[value] = result, self._exports
+
+    def slots(self, value: Value) -> list[Operand]:
+        if value not in self._slots:
+            parts = lanes.storage(self.shape(value), value.type)
+            self._slots[value] = [self.out.slot(*part) for part in parts]
+            if value in self._defined:
+                result, exports = self._defined[value]
+                pairs = zip(self._slots[value], result.parts, strict=True)
+                exports += [self.out.store_text(slot, part) for slot, part in pairs]
+        return self._slots[value]
+
+    def lanes(self, value: Value) -> Lanes:
+        shape = self.shape(value)
+        if shape.known == EXACT:
+            return lanes.known(shape, value.type)
+        if value not in self._at_hand:
+            pairs = zip(self.slots(value), lanes.storage(shape, value.type), strict=True)
+            parts = tuple(self.out.load(slot, *part) for slot, part in pairs)
+            self._at_hand[value] = Lanes(shape, parts)
+        return self._at_hand[value]
+
+    def vector(self, value: Value) -> Operand:
+        if value not in self._vectors:
+            self._vectors[value] = lanes.vector(self.out, self.lanes(value))
+        return self._vectors[value]
+
+    def scalar(self, value: Value) -> Operand:
+        """Of a uniform value."""
+        return self.lanes(value).parts[0]
+
+    def operand(self, value: Value) -> Operand:
+        """A scalar if the value is uniform, else a vector."""
+        return self.scalar(value) if self.shape(value).is_uniform else self.vector(value)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For code that may not run: what it fetches is forgotten afterwards."""
+        caches: list[dict[Value, Any]] = [self._at_hand, self._vectors]
+        sizes = list(map(len, caches))
+        yield
+        for cache, size in zip(caches, sizes, strict=True):
+            while len(cache) > size:
+                cache.popitem()
+
+    def choose(
+        self,
+        conditions: Sequence[Operand],
+        usual: Callable[[], Sequence[Operand] | None],
+        otherwise: Callable[[], Sequence[Operand] | None],
+        likely: bool = True,
+    ) -> list[Operand]:
+        """Run `usual` if all conditions hold. Both give the same kinds of operand."""
+        out = self.out
+        if not conditions:
+            return list(usual() or ())
+        other, join = out.fresh("rare"), out.fresh("join")
+        for condition in conditions:
+            passed = out.fresh("usual")
+            out.branch(condition, passed, other, likely)
+            out.start(passed)
+        arms = []
+        for arm in (usual, otherwise):
+            with self.aside():
+                results = arm() or ()
+            arms.append([(operand, out.label) for operand in results])
+            out.jump(join)
+            out.start(other if arm is usual else join)
+        return [out.phi(*incoming) for incoming in zip(*arms, strict=True)]
+
+    # Masks
+
+    def predicate(self, mask: Operand | None = None) -> Operand:
+        return self.out.cast("bitcast", mask or self.mask, I1, LANES)
+
+    def bits(self, predicate: Operand) -> Operand:
+        """The running lanes in which a uniform or varying condition holds."""
+        if predicate.lanes == 1:
+            return self.out.select(predicate, self.mask, constant(I32, 0))
+        return self.out.binary("and", self.out.cast("bitcast", predicate, I32, 1), self.mask)
+
+    def first_lane(self, mask: Operand | None = None) -> Operand:
+        return self.out.intrinsic("cttz", mask or self.mask, constant(I1, 1))
+
+    def last_lane(self) -> Operand:
+        return self.out.binary("xor", self.out.intrinsic("ctlz", self.mask, constant(I1, 1)), 31)
+
+    def for_each_lane(
+        self, operands: Sequence[Operand], results: Sequence[Type], body: Callable[..., Any]
+    ) -> list[Operand]:
+        """Loop over the running lanes. `body(lane, *scalars)` gives that lane's results."""
+        out = self.out
+        inputs = [out.spill(each) if each.lanes > 1 else each for each in operands]
+        outputs = [out.spill(constant(type, 0, LANES)) for type in results]
+        remaining, loop, done = out.spill(self.mask), out.fresh("lane"), out.fresh("done")
+        out.jump(loop)
+        out.start(loop)
+        mask = out.load(remaining, I32)
+        lane = self.first_lane(mask)
+
+        def element(array: Operand, type: Type) -> Operand:
+            return out.offset(array, out.binary("mul", out.resize(lane, I64), type.size))
+
+        scalars = [
+            out.load(element(held, each.type), each.type) if each.lanes > 1 else each
+            for each, held in zip(operands, inputs, strict=True)
+        ]
+        with self.aside():
+            for array, result in zip(outputs, body(lane, *scalars) or (), strict=False):
+                out.store(element(array, result.type), result)
+        rest = out.binary("and", mask, out.binary("sub", mask, 1))
+        out.store(remaining, rest)
+        out.branch(out.compare("ne", rest, 0), loop, done)
+        out.start(done)
+        return [out.load(array, type, LANES) for array, type in zip(outputs, results, strict=True)]
+
+    # The executor's records
+
+    def of_block(self, path: str, index: int = 0, changes: bool = False) -> Operand:
+        offset, type = field(Block, path, index)
+        return self.out.load(
+            self.out.offset(self.block, offset), type, 1, "" if changes else INVARIANT
+        )
+
+    def of_warp(self, path: str, index: int = 0, changes: bool = False) -> Operand:
+        offset, type = field(Warp, path, index)
+        return self.out.load(
+            self.out.offset(self.warp, offset), type, 1, "" if changes else INVARIANT
+        )
+
+    def support(self, name: str, result: Type, *arguments: Operand) -> Operand:
+        target = self.out.pointer(self.of_block(f"support.{name}"))
+        text = f"call {spell(result)} {target.name}({listed([self.warp, *arguments])}) nounwind"
+        return self.out.value(result, 1, text)
+
+    def compiler_barrier(self) -> None:
+        self.out.assembly(VOID, "", "~{memory}")
+
+
+def constant_of(value: Value) -> int | None:
+    return value.signed if type(value) is Constant else None
+
+
+def defined_by(value: Value, *ops: object) -> Instruction | None:
+    return value if type(value) is Instruction and value.op in ops else None

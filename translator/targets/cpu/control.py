@@ -1,0 +1,312 @@
+"""One function as LLVM text: its blocks in their scheduled order, and the masks between them.
+
+Each block has a slot with the lanes that wait for it. Most are never read by more than one edge,
+and vanish when LLVM turns slots into registers: a uniform branch stays a plain branch.
+"""
+
+from collections.abc import Iterable
+
+from runtime.backends.cpu.grid import ANY_SHAPE, LINE
+from runtime.backends.cpu.warp import LANES, Strand, Warp
+from runtime.native import sizeof
+from translator.ir import I32, VOID, Block, Function, Instruction, Op, Type
+from translator.targets.cpu import collectives, lanes
+from translator.targets.cpu.context import ALL_LANES, Context, field
+from translator.targets.cpu.instructions import emit_instruction
+from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.plan import KernelPlan
+from translator.targets.cpu.schedule import SYNCHRONISING
+from translator.targets.cpu.shapes import EXACT
+from translator.targets.writer import POINTER, Operand, Writer, constant, listed, spell, structure
+
+ENTRY = "kernel"
+_ATTRIBUTES = 'nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+_PATIENCE = 64
+"""Rounds of a waiting loop between pauses. A compare-and-swap loop is over before the first."""
+_NONE = constant(I32, 0)
+
+
+def _name(plan: KernelPlan, function: Function) -> str:
+    return ENTRY if function is plan.entry else f"function{list(plan.functions).index(function)}"
+
+
+def _results(function: Function) -> list[tuple[Type, int]]:
+    """The lanes that came back, then the function's own results."""
+    return [(I32, 1), *((type, LANES) for type in function.results)]
+
+
+class FunctionEmitter:
+    def __init__(
+        self, kernel: KernelPlan, function: Function, declarations: dict[str, str]
+    ) -> None:
+        self.kernel, self.function = kernel, function
+        self.plan = kernel.functions[function]
+        self.schedule = self.plan.schedule
+        self.out = out = Writer(declarations)
+        self.context = Context(out, kernel.processor, self.plan.uniformity)
+        self.is_entry = function is kernel.entry
+        self.pending = {block: out.slot(I32) for block in self.schedule.order}
+        self.ran_with = {block: out.slot(I32) for block in self.schedule.order}
+        self.rounds = {latch: out.slot(I32) for latch in self.plan.waiting_headers.values()}
+        self.callers_lanes, self.returned = out.slot(I32), out.slot(I32)
+        self.results = [out.slot(type, LANES) for type in function.results]
+
+    def emit(self) -> str:
+        out, context, order = self.out, self.context, self.schedule.order
+        parameters = self._enter_kernel() if self.is_entry else self._enter_function()
+        for block in self.schedule.tested | self.schedule.merges:
+            out.store(self.pending[block], _NONE)
+        out.store(self.pending[order[0]], context.mask)
+        context.end_block()
+        out.jump(self._label("run", order[0]))
+        for block in order:
+            self._emit_block(block)
+        out.start("finish")
+        if self.is_entry:
+            self._leave_kernel()
+            returns = "void"
+        else:
+            slots = zip([self.returned, *self.results], _results(self.function), strict=True)
+            out.give_back([out.load(slot, *kind) for slot, kind in slots])
+            returns = f"internal fastcc {self._result_type(self.function).name}"
+        name = _name(self.kernel, self.function)
+        return out.define(f"{returns} @{name}({listed(parameters)}) noinline {_ATTRIBUTES}")
+
+    @staticmethod
+    def _result_type(function: Function) -> Type:
+        return structure(_results(function)) if function.results else I32
+
+    def _enter_kernel(self) -> list[Operand]:
+        out, context = self.out, self.context
+        parameters = [context.block, context.warp]
+        if not self.kernel.suspends:
+            self.next_warp = out.spill(context.warp)
+            out.jump("each_warp")
+            out.start("each_warp")
+            context.warp = out.load(self.next_warp, POINTER)
+        if self.kernel.layout in (LINE, ANY_SHAPE):
+            context.mask = context.of_warp("lanes")
+        out.store(self.callers_lanes, _NONE)
+        return parameters
+
+    def _leave_kernel(self) -> None:
+        out, context = self.out, self.context
+        if not self.kernel.suspends:
+            following = out.offset(context.warp, sizeof(Warp))
+            out.store(self.next_warp, following)
+            more = out.compare("ne", out.integer(following), context.of_block("warps_end"))
+            out.branch(more, "each_warp", "last_warp")
+            out.start("last_warp")
+        out.give_back([])
+
+    def _enter_function(self) -> list[Operand]:
+        out, context = self.out, self.context
+        context.mask, others = Operand(I32, 1, "%mask"), Operand(I32, 1, "%others")
+        out.store(self.callers_lanes, others)
+        out.store(self.returned, _NONE)
+        for slot, type in zip(self.results, self.function.results, strict=True):
+            out.store(slot, constant(type, 0, LANES))
+        passed = [Operand(p.type, LANES, f"%passed{p.attr}") for p in self.function.parameters]
+        for parameter, operand in zip(self.function.parameters, passed, strict=True):
+            context.define(parameter, whole(operand))
+        return [context.block, context.warp, context.mask, others, *passed]
+
+    # Blocks
+
+    def _label(self, kind: str, block: Block) -> str:
+        return f"{kind}{self.schedule.position[block]}"
+
+    def _next(self, candidates: Iterable[Block]) -> str:
+        """Where the warp goes when lanes may wait at these blocks, and at no others."""
+        block = self.schedule.earliest(candidates)
+        if block is None:
+            return "finish"
+        return self._label("test" if block in self.schedule.tested else "run", block)
+
+    def _emit_block(self, block: Block) -> None:
+        out, context, schedule = self.out, self.context, self.schedule
+        if block in schedule.tested:
+            out.start(self._label("test", block))
+            wanted = out.compare("ne", out.load(self.pending[block], I32), 0)
+            out.branch(wanted, self._label("run", block), self._label("skip", block))
+            out.start(self._label("skip", block))
+            out.store(self.pending[block], _NONE)  # It is; but now LLVM knows.
+            out.jump(self._next(schedule.waiting[block]))
+        out.start(self._label("run", block))
+        same = None
+        if block in schedule.merges and not self.kernel.loses_lanes:
+            same = schedule.same_lanes_as(block)
+        context.mask = out.load(self.ran_with[same] if same else self.pending[block], I32)
+        out.store(self.ran_with[block], context.mask)
+        out.store(self.pending[block], _NONE)
+        context.begin_block()
+        for instruction in block.instructions[:-1]:
+            if instruction.op is not Op.PHI and (result := self._emit(block, instruction)):
+                context.define(instruction, result)
+        if block in self.rounds:
+            self._pause_now_and_then(block)
+        context.end_block()
+        self._leave_block(block)
+
+    def _emit(self, block: Block, instruction: Instruction) -> Lanes | None:
+        context, op, splits = self.context, instruction.op, self.kernel.splits
+        if op is Op.CALL:
+            self._call(block, instruction)
+            return None
+        if op not in SYNCHRONISING:
+            return emit_instruction(context, instruction, instruction in self.plan.used_by)
+        is_barrier = op in (Op.BARRIER, Op.BARRIER_COUNT)
+        if self.schedule.waiting[block] or not self.is_entry:
+            needed = self._lanes_at(self.schedule.waiting[block])
+            if not is_barrier:
+                needed = self.out.binary(
+                    "and", needed, collectives.lanes_needed(context, instruction)
+                )
+            self._split_unless_none(block, needed)
+        if is_barrier:
+            return collectives.emit_barrier(context, instruction, splits)
+        return collectives.emit_warp_operation(context, instruction, splits)
+
+    def _leave_block(self, block: Block) -> None:
+        out, context, end = self.out, self.context, block.terminator
+        waiting = self.schedule.waiting[block]
+        if end.op is Op.TRAP:
+            context.support("fault", VOID, constant(I32, end.attr))
+            out.line("unreachable")
+        elif end.op is Op.BRANCH and block in self.plan.uniformity.divergent:
+            taken = context.bits(context.vector(end.args[0]))
+            masks = taken, out.binary("xor", context.mask, taken)
+            targets = [
+                t for t, mask in zip(end.blocks, masks, strict=True) if self._send(block, t, mask)
+            ]
+            out.jump(self._next([*waiting, *targets]))
+        elif end.op is Op.BRANCH:
+            labels = out.fresh("taken"), out.fresh("otherwise")
+            out.branch(context.scalar(end.args[0]), *labels)
+            for label, target in zip(labels, end.blocks, strict=True):
+                out.start(label)
+                with context.aside():
+                    self._jump(block, target)
+        elif end.op is Op.JUMP:
+            self._jump(block, end.blocks[0])
+        else:
+            if end.op is Op.RETURN:
+                out.store(
+                    self.returned, out.binary("or", out.load(self.returned, I32), context.mask)
+                )
+                for slot, value in zip(self.results, end.args, strict=True):
+                    self._blend(slot, context.vector(value), context.mask)
+            out.jump(self._next(waiting))
+
+    def _jump(self, block: Block, target: Block) -> None:
+        kept = [target] if self._send(block, target, self.context.mask) else []
+        candidates = [*self.schedule.waiting[block], *kept]
+        direct = self.schedule.earliest(candidates) is target
+        self.out.jump(self._label("run", target) if direct else self._next(candidates))
+
+    def _send(self, block: Block, target: Block, mask: Operand) -> bool:
+        """Leave lanes waiting at `target`, with its phis' values. False if they just exit."""
+        out, context = self.out, self.context
+        if target not in self.pending:
+            return False
+        joins_others = target in self.schedule.waiting[block]
+        phis = [phi for phi in target.phis() if context.shape(phi).known != EXACT]
+        incoming = [
+            lanes.reshape(out, context.lanes(phi.args[phi.blocks.index(block)]), context.shape(phi))
+            for phi in phis
+        ]
+        for phi, value in zip(phis, incoming, strict=True):
+            for slot, part in zip(context.slots(phi), value.parts, strict=True):
+                if joins_others:
+                    self._blend(slot, part, mask)
+                else:
+                    out.store(slot, part)
+        if joins_others:
+            mask = out.binary("or", mask, out.load(self.pending[target], I32))
+        out.store(self.pending[target], mask)
+        latch = self.plan.waiting_headers.get(target, block)
+        if latch is not block:
+            out.store(self.rounds[latch], _NONE)
+        return True
+
+    def _blend(self, slot: Operand, vector: Operand, mask: Operand) -> None:
+        old = self.out.load(slot, vector.type, LANES)
+        self.out.store(slot, self.out.select(self.context.predicate(mask), vector, old))
+
+    # Strands
+
+    def _parked(self, blocks: Iterable[Block]) -> list[Operand]:
+        """The slots that hold lanes of this strand which are not running."""
+        ordered = sorted(blocks, key=self.schedule.position.__getitem__)
+        outside = [] if self.is_entry else [self.callers_lanes, self.returned]
+        return [*(self.pending[block] for block in ordered), *outside]
+
+    def _lanes_at(self, blocks: Iterable[Block]) -> Operand:
+        total = _NONE
+        for slot in self._parked(blocks):
+            total = self.out.binary("or", total, self.out.load(slot, I32))
+        return total
+
+    def _split_unless_none(self, block: Block, needed: Operand) -> None:
+        """Give the lanes that are not running a strand of their own, if some must go on."""
+        out, context = self.out, self.context
+
+        def split() -> None:
+            others = self._lanes_at(self.schedule.waiting[block])
+            kept = context.support("split", I32, context.mask, others)
+            self._keep_only(block, kept, out.binary("and", context.mask, kept))
+
+        context.choose([out.compare("eq", needed, 0)], lambda: None, split)
+
+    def _keep_only(self, block: Block, kept: Operand, running: Operand) -> None:
+        out, waiting = self.out, self.schedule.waiting[block]
+        for slot in self._parked(waiting):
+            out.store(slot, out.binary("and", out.load(slot, I32), kept))
+        carry_on = out.fresh("carry_on")
+        out.branch(out.compare("ne", running, 0), carry_on, self._next(waiting), likely=True)
+        out.start(carry_on)
+
+    def _pause_now_and_then(self, latch: Block) -> None:
+        out, context = self.out, self.context
+
+        def pause() -> None:
+            # A warp that has had to split is waiting for its own lanes: do not keep them long.
+            divided = out.binary("and", context.of_warp("divided", changes=True), _PATIENCE - 2)
+            out.store(self.rounds[latch], divided)
+            if self.kernel.splits:
+                self._split_unless_none(latch, self._lanes_at(self.plan.worth_releasing(latch)))
+                alive = out.binary("or", context.mask, self._lanes_at(self.schedule.waiting[latch]))
+                strand = out.pointer(context.of_warp("running", changes=True))
+                out.store(out.offset(strand, field(Strand, "lanes")[0]), alive)
+            context.support("pause", VOID)
+
+        rounds = out.binary("add", out.load(self.rounds[latch], I32), 1)
+        out.store(self.rounds[latch], rounds)
+        context.choose([out.compare("ult", rounds, _PATIENCE)], lambda: None, pause)
+
+    def _call(self, block: Block, call: Instruction) -> None:
+        out, context, callee = self.out, self.context, call.attr
+        others = self._lanes_at(self.schedule.waiting[block]) if self.kernel.splits else _NONE
+        passed = [
+            context.block,
+            context.warp,
+            context.mask,
+            others,
+            *map(context.vector, call.args),
+        ]
+        returns = self._result_type(callee)
+        text = f"call fastcc {spell(returns)} @{_name(self.kernel, callee)}({listed(passed)})"
+        survivors = answer = out.value(returns, 1, text)
+        if callee.results:
+            survivors, *results = (
+                out.value(*kind, f"extractvalue {answer}, {index}")
+                for index, kind in enumerate(_results(callee))
+            )
+            context.loaded[call] = list(map(whole, results))
+        if self.kernel.loses_lanes:
+            kept = ALL_LANES
+            if self.kernel.splits:
+                strand = out.pointer(context.of_warp("running", changes=True))
+                kept = out.load(out.offset(strand, field(Strand, "lanes")[0]), I32)
+            context.mask = survivors
+            self._keep_only(block, kept, survivors)

@@ -1,0 +1,47 @@
+"""What the emitters must know of the whole kernel before they write any function of it."""
+
+from translator.ir import Block, Function, Op
+from translator.ir.editing import users
+from translator.targets.cpu.processor import Processor
+from translator.targets.cpu.schedule import SYNCHRONISING
+from translator.targets.cpu.uniformity import Uniformity
+from translator.targets.cpu.waiting import begins_by_waiting_for_all
+
+
+class FunctionPlan:
+    def __init__(self, function: Function, layout: int) -> None:
+        self.function = function
+        self.uniformity = Uniformity(function, layout)
+        self.schedule = self.uniformity.schedule
+        self.used_by = users(function)
+        loops = self.schedule.waiting_loops
+        self.waiting_headers = {loop.header: loop.latches[0] for loop in loops}
+        self.synchronising = [
+            block
+            for block in self.schedule.order
+            if any(each.op in SYNCHRONISING for each in block.instructions)
+        ]
+        self.ops = {each.op for each in function.instructions()}
+
+    def worth_releasing(self, latch: Block) -> list[Block]:
+        """Where lanes may be that a waiting loop's own lanes could be waiting for."""
+        return [b for b in self.schedule.waiting[latch] if not begins_by_waiting_for_all(b)]
+
+
+class KernelPlan:
+    def __init__(self, entry: Function, layout: int, processor: Processor) -> None:
+        self.entry = entry
+        self.layout = layout
+        self.processor = processor
+        self.functions = {f: FunctionPlan(f, layout) for f in entry.reachable()}
+        top, *called = self.functions.values()
+        self.waits = any(plan.waiting_headers for plan in self.functions.values())
+        self.splits = (
+            any(plan.synchronising or plan.waiting_headers for plan in called)
+            or any(top.schedule.waiting[block] for block in top.synchronising)
+            or any(top.worth_releasing(latch) for latch in top.waiting_headers.values())
+        )
+        """Whether a warp may have to become several strands."""
+        self.suspends = self.splits or self.waits or bool(top.ops & {Op.BARRIER, Op.BARRIER_COUNT})
+        self.loses_lanes = self.splits or any(Op.EXIT in plan.ops for plan in called)
+        """Whether running lanes can vanish in the middle of a block."""

@@ -1,0 +1,73 @@
+"""The operations that x86 has better instructions for than LLVM's portable ones reach."""
+
+from collections.abc import Callable, Sequence
+
+from runtime.backends.cpu.warp import LANES
+from translator.ir import F32, I32, FloatMode, Instruction, Op, Rounding
+from translator.ir.types import INTEGERS
+from translator.targets.arithmetic import ARITHMETIC
+from translator.targets.cpu.processor import Processor
+from translator.targets.writer import Operand, Writer, constant
+
+_APPROXIMATE = {Op.EXP2, Op.LOG2, Op.SIN, Op.COS, Op.TANH, Op.RECIPROCAL, Op.RECIPROCAL_SQRT}
+_DIRECTED = {
+    Op.FADD: "add",
+    Op.FSUB: "sub",
+    Op.FMUL: "mul",
+    Op.FDIV: "div",
+    Op.SQRT: "sqrt",
+    Op.FMA: "vfmadd",
+}
+_ROUNDING_CONTROL = {Rounding.DOWN: 9, Rounding.UP: 10, Rounding.ZERO: 11}
+
+
+def is_native(processor: Processor, instruction: Instruction) -> bool:
+    mode = instruction.attr
+    if instruction.op in _APPROXIMATE:
+        return False
+    if not isinstance(mode, FloatMode) or mode == FloatMode():
+        return True
+    return not mode.flush and processor.avx512 and instruction.op in _DIRECTED
+
+
+def emit_arithmetic(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:
+    mode = instruction.attr
+    if not isinstance(mode, FloatMode) or mode.rounding is Rounding.NEAREST:
+        return ARITHMETIC[instruction.op](out, instruction, operands)
+    type = instruction.type
+    name = f"llvm.x86.avx512.{_DIRECTED[instruction.op]}.{'ps' if type is F32 else 'pd'}.512"
+    control = constant(I32, _ROUNDING_CONTROL[mode.rounding])
+    return by_register(out, operands, 512, lambda *p: out.call(name, type, p[0].lanes, *p, control))
+
+
+def by_register(
+    out: Writer, operands: Sequence[Operand], bits: int, emit: Callable[..., Operand]
+) -> Operand:
+    """Apply an operation on registers of one size to scalars, or to whole warps."""
+    width = bits // operands[0].type.bits
+    if operands[0].lanes == 1:
+        return out.extract(emit(*(out.splat(operand, width) for operand in operands)), 0)
+    registers = zip(*(out.split(operand, width) for operand in operands), strict=True)
+    return out.concatenate([emit(*each) for each in registers])
+
+
+def permute(out: Writer, processor: Processor, values: Operand, indices: Operand) -> Operand:
+    """For each of 32 indices, that element of the 32 words in `values`, modulo 32."""
+    words = out.cast("bitcast", values, INTEGERS[32])
+    if processor.avx512:
+        low, high = out.split(words, 16)
+
+        def look_up(index: Operand) -> Operand:
+            return out.call("llvm.x86.avx512.vpermi2var.d.512", I32, 16, low, index, high)
+
+        return out.cast("bitcast", by_register(out, [indices], 512, look_up), values.type)
+    quarters = out.split(words, LANES // 4)
+
+    def look_up_quarters(index: Operand) -> Operand:
+        found = [out.call("llvm.x86.avx2.permd", I32, 8, quarter, index) for quarter in quarters]
+        for bit in (8, 16):
+            upper = out.compare("ne", out.binary("and", index, bit), 0)
+            found = [out.select(upper, b, a) for a, b in zip(found[::2], found[1::2], strict=True)]
+        return found[0]
+
+    return out.cast("bitcast", by_register(out, [indices], 256, look_up_quarters), values.type)
