@@ -1,4 +1,4 @@
-"""PTX's `.ftz`, which turns subnormal f32 operands and results into zeros of their sign."""
+"""PTX's `.ftz`, which turns subnormal operands and results into zeros of their sign."""
 
 from runtime.native import f32, inline
 from translator.builtins.primitives import SMALLEST_NORMAL, copysign
@@ -7,6 +7,12 @@ from translator.builtins.primitives import SMALLEST_NORMAL, copysign
 @inline
 def flush(x: f32) -> f32:
     return copysign(0.0, x) if abs(x) < SMALLEST_NORMAL else x
+
+
+@inline
+def flush_half(x: f32) -> f32:
+    """For an f16 operand, or a result that is about to be rounded to f16."""
+    return copysign(0.0, x) if abs(x) < 2.0**-14 * (1 - 2.0**-12) else x
 
 
 @inline

@@ -5,12 +5,11 @@ A NaN result is the format's canonical one: all ones below the sign.
 
 from runtime.native import f32, f64, i32, i64, inline, u8, u16, u32, u64
 from translator.builtins.directed import round_to_format
-from translator.builtins.primitives import INFINITY, fma
+from translator.builtins.primitives import fma
 from translator.native.intrinsics import bits, from_bits
 
 NAN_16 = 0x7FFF
 NAN_8 = 0x7F
-NAN_TF32 = 0x7FFFE000
 
 
 @inline
@@ -32,16 +31,6 @@ def round_to_half(x: f64, direction: i32) -> f32:
 @inline
 def round_to_bfloat(x: f64, direction: i32) -> f32:
     return f32(round_to_format(x, 7, -126, 127, direction))
-
-
-@inline
-def round_to_tf32(x: f64, direction: i32) -> f32:
-    return f32(round_to_format(x, 10, -126, 127, direction))
-
-
-@inline
-def float_to_tf32_ties_away(x: f32) -> u32:
-    return (bits(x) + 0x1000 if abs(x) < INFINITY else bits(x)) & 0xFFFFE000
 
 
 @inline

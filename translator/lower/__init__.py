@@ -16,6 +16,7 @@ from translator.lower import (  # noqa: F401
     integers,
     logic,
     memory,
+    narrow_floats,
     stack,
     warp,
 )

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from translator.builtins.formats import bfloat_to_float, float_to_bfloat
-from translator.ir import F32, I16, I32, Access, AtomicKind, Op, Order, Scope, Space
+from translator.ir import I16, I32, Access, AtomicKind, Op, Order, Scope, Space
 from translator.lower.emitter import SINK, Emitter
-from translator.lower.forms import Form, PtxType
+from translator.lower.forms import Form
 from translator.lower.memory import SCOPE, SHARED, access_of
+from translator.lower.narrow_floats import round_narrow_float, widen_narrow_float
 from translator.lower.rules import rule
 from translator.lower.terms import Place, Term, join
 
@@ -26,19 +26,6 @@ _FLOAT_OPS = {"add": Op.FADD, "min": Op.FMIN, "max": Op.FMAX}
 
 _WHERE = f"[relaxed|acquire|release|acq_rel] [{SCOPE}] [global|{SHARED}] [L2::cache_hint]"
 _NARROW = "f16|f16x2|bf16|bf16x2"
-
-
-def widen_narrow_float(bits: Term, type: PtxType) -> Term:
-    """The f32 value of one f16 or bf16."""
-    if type.name.startswith("bf16"):
-        return bits.code.builtin(bfloat_to_float, bits)
-    return bits.apply(Op.HALF_TO_FLOAT, type=F32)
-
-
-def round_narrow_float(number: Term, type: PtxType) -> Term:
-    if type.name.startswith("bf16"):
-        return number.code.builtin(float_to_bfloat, number)
-    return number.apply(Op.FLOAT_TO_HALF, type=I16)
 
 
 def _place(code: Emitter, form: Form, address: str) -> Place:

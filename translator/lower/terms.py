@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple
 
+from translator.builtins import compile_builtin
 from translator.ir import (
     I1,
     I32,
@@ -26,7 +27,6 @@ from translator.ir import (
     Variable,
 )
 from translator.ir.types import INTEGERS
-from translator.native import compile_function
 
 
 class Term:
@@ -291,7 +291,7 @@ class Code(Builder):
     def builtin(self, function: object, *arguments: Term) -> Term:
         """Call a function of the native subset."""
         if function not in self.library:
-            self.library[function] = compile_function(function)
+            self.library[function] = compile_builtin(function)
         return self.invoke(self.library[function], arguments)[0]
 
     def helper(

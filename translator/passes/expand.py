@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from translator.builtins import approximate, directed, flush, formats
+from translator.builtins import approximate, compile_builtin, directed, flush, formats
 from translator.ir import (
     F32,
     F64,
@@ -18,7 +18,6 @@ from translator.ir import (
     Rounding,
     Value,
 )
-from translator.native import compile_function
 
 _APPROXIMATIONS = {
     Op.EXP2: approximate.exp2,
@@ -99,11 +98,10 @@ class _Expander:
 
     def _flush_around(self, plain: Instruction) -> Value:
         emit = self.builder.emit
-        if plain.op is Op.FMUL and plain.args[1] == _ONE:
-            return self._call(flush.flush, plain.args[0])
         operands = [self._call(flush.flush, a) if a.type is F32 else a for a in plain.args]
         result = emit(plain.op, *operands, type=plain.type, attr=plain.attr)
-        if plain.type is not F32 or plain.op not in _UNDERFLOWS:
+        only_flushes = plain.op is Op.FMUL and plain.args[1] == _ONE
+        if plain.type is not F32 or plain.op not in _UNDERFLOWS or only_flushes:
             return result
         if not _UNDERFLOWS[plain.op]:
             return self._call(flush.flush, result)
@@ -130,8 +128,10 @@ class _Expander:
             ]
             return self._call(_DIRECTED_F64[old.op], *operands, direction)
         if old.op is Op.FMA and not mode.flush:
-            return self._call(directed.multiply_add_single, *old.args, direction)
-        return emit(Op.FTRUNC, self._in_double(old, mode), attr=mode)
+            result = self._call(directed.multiply_add_single, *old.args, direction)
+        else:
+            result = emit(Op.FTRUNC, self._in_double(old, mode), attr=mode)
+        return emit(Op.FMUL, result, _ONE)  # Free, and tells `canonicalize_nans` of arithmetic.
 
     def _in_double(self, old: Instruction, mode: FloatMode) -> Value:
         """An f64 that rounds to f32 as the exact result would.
@@ -150,7 +150,7 @@ class _Expander:
 
     def _call(self, builtin: object, *arguments: Value) -> Value:
         if builtin not in self.builtins:
-            self.builtins[builtin] = compile_function(builtin)
+            self.builtins[builtin] = compile_builtin(builtin)
             self.pending += self.builtins[builtin].reachable()
         (result,) = self.builder.call(self.builtins[builtin], *arguments)
         return result
