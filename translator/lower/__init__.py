@@ -7,6 +7,7 @@ from runtime.kernel_record import Fault
 from translator.errors import TranslationError
 from translator.ir import Builder, Kernel, Op
 from translator.lower import (  # noqa: F401
+    async_copies,
     atomics,
     barriers,
     compare,
@@ -15,9 +16,13 @@ from translator.lower import (  # noqa: F401
     floats,
     integers,
     logic,
+    matrix_moves,
+    matrix_products,
+    mbarriers,
     memory,
     narrow_floats,
     stack,
+    video,
     warp,
 )
 from translator.lower.function import FunctionLowering

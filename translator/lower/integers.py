@@ -11,7 +11,7 @@ from translator.lower.rules import computes, rule
 from translator.lower.terms import Term, join
 
 _CARRYING = "u32|s32|u64|s64"
-_ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
+ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
     "add": operator.add,
     "sub": operator.sub,
     "min": Term.min,
@@ -32,7 +32,7 @@ def absolute(a: Term) -> Term:
 @computes(f"add|sub|min|max {INTEGER}")
 @computes("min|max relu s32")
 def arithmetic(form: Form, a: Term, b: Term) -> Term:
-    result = _ARITHMETIC[form.name](a, b)
+    result = ARITHMETIC[form.name](a, b)
     return result.max(0) if "relu" in form else result
 
 

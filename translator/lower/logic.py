@@ -72,7 +72,7 @@ def truth_table_and_test(
 @computes(f"shr {BITS}|{INTEGER}", "0 u32")
 def shift(form: Form, a: Term, amount: Term) -> Term:
     if a.type is I16:  # Truncation must not turn a huge amount into a small one.
-        amount = amount.min(16) if amount.known is None else amount.like(min(amount.known, 16))
+        amount = amount.min(16)
     amount = amount.resize(a.type)
     return a << amount if form.name == "shl" else a >> amount
 

@@ -26,6 +26,7 @@ from translator.ir import (
     Value,
     Variable,
 )
+from translator.ir.evaluate import EVALUATE
 from translator.ir.types import INTEGERS
 
 
@@ -65,14 +66,12 @@ class Term:
         result = self.code.append(op, type or self.value.type, operands, attr)
         return Term(self.code, result, self.signed)
 
-    def _binary(
-        self, op: Op, other: Term | int, fold: Callable[[int, int], int], type: Type | None = None
-    ) -> Term:
+    def _binary(self, op: Op, other: Term | int, type: Type | None = None) -> Term:
         left = self.value
         right = other.value if isinstance(other, Term) else Constant(left.type, other)
         result: Value
         if isinstance(left, Constant) and isinstance(right, Constant):
-            result = Constant(type or left.type, fold(left.bits, right.bits))
+            result = Constant(type or left.type, EVALUATE[op](left.type, left.bits, right.bits))
         elif isinstance(right, Constant) and not right.bits and op in _UNCHANGED_BY_ZERO:
             return self
         else:
@@ -80,10 +79,10 @@ class Term:
         return Term(self.code, result, self.signed and not type)
 
     def __add__(self, other: Term | int) -> Term:
-        return self._binary(Op.ADD, other, operator.add)
+        return self._binary(Op.ADD, other)
 
     def __sub__(self, other: Term | int) -> Term:
-        return self._binary(Op.SUB, other, operator.sub)
+        return self._binary(Op.SUB, other)
 
     def __rsub__(self, other: int) -> Term:
         return self.like(other) - self
@@ -92,42 +91,40 @@ class Term:
         return 0 - self
 
     def __mul__(self, other: Term | int) -> Term:
-        return self._binary(Op.MUL, other, operator.mul)
+        return self._binary(Op.MUL, other)
 
     def __and__(self, other: Term | int) -> Term:
-        return self._binary(Op.AND, other, operator.and_)
+        return self._binary(Op.AND, other)
 
     def __or__(self, other: Term | int) -> Term:
-        return self._binary(Op.OR, other, operator.or_)
+        return self._binary(Op.OR, other)
 
     def __xor__(self, other: Term | int) -> Term:
-        return self._binary(Op.XOR, other, operator.xor)
+        return self._binary(Op.XOR, other)
 
     def __invert__(self) -> Term:
         return self ^ -1
 
     def __lshift__(self, other: Term | int) -> Term:
-        return self._binary(Op.SHL, other, lambda a, b: a << min(b, 64))
+        return self._binary(Op.SHL, other)
 
     def __rlshift__(self, other: int) -> Term:
         return self.like(other) << self
 
     def __rshift__(self, other: Term | int) -> Term:
-        if self.signed:
-            return self._binary(Op.ASHR, other, lambda a, b: self.type.signed(a) >> b)
-        return self._binary(Op.LSHR, other, operator.rshift)
+        return self._binary(Op.ASHR if self.signed else Op.LSHR, other)
 
     def eq(self, other: Term | int) -> Term:
-        return self._binary(Op.EQ, other, operator.eq, I1)
+        return self._binary(Op.EQ, other, I1)
 
     def ne(self, other: Term | int) -> Term:
-        return self._binary(Op.NE, other, operator.ne, I1)
+        return self._binary(Op.NE, other, I1)
 
     def __lt__(self, other: Term | int) -> Term:
-        return self.apply(Op.SLT if self.signed else Op.ULT, other, type=I1).unsigned()
+        return self._binary(Op.SLT if self.signed else Op.ULT, other, I1)
 
     def __le__(self, other: Term | int) -> Term:
-        return self.apply(Op.SLE if self.signed else Op.ULE, other, type=I1).unsigned()
+        return self._binary(Op.SLE if self.signed else Op.ULE, other, I1)
 
     def __gt__(self, other: Term | int) -> Term:
         return self.like(other).with_sign(self.signed) < self
@@ -139,10 +136,10 @@ class Term:
         raise TypeError("a term has no value until the kernel runs")
 
     def min(self, other: Term | int) -> Term:
-        return self.apply(Op.SMIN if self.signed else Op.UMIN, other)
+        return self._binary(Op.SMIN if self.signed else Op.UMIN, other)
 
     def max(self, other: Term | int) -> Term:
-        return self.apply(Op.SMAX if self.signed else Op.UMAX, other)
+        return self._binary(Op.SMAX if self.signed else Op.UMAX, other)
 
     def high_product(self, other: Term) -> Term:
         return self.apply(Op.SMUL_HIGH if self.signed else Op.UMUL_HIGH, other)

@@ -23,6 +23,8 @@ TYPE_BITS = {f"{kind}{bits}": bits for kind in "bsu" for bits in (8, 16, 32, 64)
     "surfref": 64,
 }
 SPACES = ("reg", "param", "local", "shared", "const", "global", "tex")
+LINKAGES = ("visible", "private", "weak", "common", "extern")
+"""Of several declarations of one name, the one whose linkage comes first here counts."""
 
 _QUALIFIER = re.compile(r"\s*\.(?:align\s+(\w+)|attribute\s*\((.*?\)?)\s*\)|(\w+(?:::\w+)?))", re.S)
 _DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<\s*(\d{{1,9}})\s*>)?((?:\s*\[[^\]]*\])*)\s*")
@@ -57,6 +59,10 @@ class Declaration(NamedTuple):
     @property
     def size(self) -> int:
         return self.element_size * self.vector * math.prod(self.dimensions)
+
+    @property
+    def linkage(self) -> str:
+        return next((word for word in LINKAGES if word in self.qualifiers), "private")
 
     @property
     def is_opaque(self) -> bool:

@@ -6,6 +6,7 @@ by regular expressions that run for thousands of bytes at a time.
 
 import math
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from functools import cached_property
 from runtime.kernel_record import KernelRecord, ModuleRecord, Parameter, VariableRecord
 from translator.errors import TranslationError, excerpt
 from translator.ptx.declarations import (
+    LINKAGES,
     Declaration,
     Signature,
     lay_out,
@@ -69,6 +71,10 @@ class PtxFunction:
             return parse_signature(self.head)
         except TranslationError as error:
             raise error.at(self.line) from None
+
+    @property
+    def linkage(self) -> str:
+        return next((word for word in LINKAGES if self.head.startswith(word, 1)), "private")
 
     @property
     def body_line(self) -> int:
@@ -154,7 +160,7 @@ class PtxModule:
 
     def _index(self) -> None:
         text = self.text
-        position = 3 if text.startswith(b"\xef\xbb\xbf") else 0
+        position = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         line, counted = 1, 0
         while (position := _skip(_BLANK, text, position)) < len(text):
             line, counted = line + text.count(b"\n", counted, position), position
@@ -187,7 +193,8 @@ class PtxModule:
             self._alias(readable(text[found.end() : end]))
         elif found[1] != b"pragma":
             for variable in parse_declarations(readable(text[start:end])):
-                if variable.name not in self.variables or "extern" not in variable.qualifiers:
+                known = self.variables.get(variable.name)
+                if known is None or _outranks(variable, known):
                     self.variables[variable.name] = variable
                     self._variable_lines[variable.name] = line
         return end + 1
@@ -218,10 +225,10 @@ class PtxModule:
         body = None
         if text[end] == ord("{"):
             body = slice(end + 1, end := _closing_brace(text, end))
-        known = self.functions.get(name[1])
-        if known is None or known.body is None:
-            extent = slice(start, end + 1)
-            self.functions[name[1]] = PtxFunction(name[1], is_kernel, line, head, extent, body)
+        function = PtxFunction(name[1], is_kernel, line, head, slice(start, end + 1), body)
+        known = self.functions.get(function.name)
+        if known is None or known.body is None or (body and _outranks(function, known)):
+            self.functions[function.name] = function
         return end + 1
 
     def _alias(self, names: str) -> None:
@@ -240,6 +247,10 @@ def _kernel_record(kernel: PtxFunction) -> KernelRecord:
         max_threads=math.prod(directives.get("maxntid", (0,))),
         required_block=(x, y, z) if "reqntid" in directives else None,
     )
+
+
+def _outranks(new: Declaration | PtxFunction, known: Declaration | PtxFunction) -> bool:
+    return LINKAGES.index(new.linkage) < LINKAGES.index(known.linkage)
 
 
 def _skip(pattern: re.Pattern[bytes], text: bytes, position: int) -> int:

@@ -1,0 +1,170 @@
+"""The tensor cores' `D = A * B + C`. Each lane fetches the rows and columns that it needs."""
+
+from functools import cache
+from typing import NamedTuple
+
+from translator.builtins.formats import e4m3_to_float
+from translator.errors import TranslationError
+from translator.ir import F32, I16, I32, I64, Op
+from translator.lower.emitter import Emitter
+from translator.lower.forms import ROUNDING, TYPES, U32, Form, PtxType
+from translator.lower.fragments import Fragment, group_and_member
+from translator.lower.integers import saturate
+from translator.lower.logic import LOGIC
+from translator.lower.narrow_floats import round_narrow_float, widen_narrow_float
+from translator.lower.rules import rule
+from translator.lower.terms import Term, join
+from translator.lower.warp import shuffle
+
+_MMA = "mma sync aligned row col"
+_SPARSE = "mma sp|sp::ordered_metadata sync aligned row col"
+_WMMA = "wmma mma sync [aligned] row|col row|col"
+_K16 = "m16n16k16|m8n32k16|m32n8k16"
+_HALF = "f16|f32 f16 f16 f16|f32"
+_BYTE = "[satfinite] s32 s8|u8 s8|u8 s32"
+_NIBBLE = "[satfinite] s32 s4|u4 s4|u4 s32"
+_BIT = "and|xor popc s32 b1 b1 s32"
+_DOUBLE = f"[{ROUNDING}] f64 f64 f64 f64"
+
+
+class _Shapes(NamedTuple):
+    d: Fragment
+    a: Fragment
+    b: Fragment
+    c: Fragment
+
+
+@rule(f"{_MMA} m16n8k8|m16n8k16 {_HALF}")
+@rule(f"{_MMA} m16n8k8|m16n8k16 f32 bf16 bf16 f32")
+@rule(f"{_MMA} m16n8k4|m16n8k8 f32 tf32 tf32 f32")
+@rule(f"{_MMA} m16n8k16|m16n8k32 f16|f32 e4m3|e5m2 e4m3|e5m2 f16|f32")
+@rule(f"{_MMA} m8n8k4|m16n8k4|m16n8k8|m16n8k16 {_DOUBLE}")
+@rule(f"{_MMA} m8n8k16|m16n8k16|m16n8k32 {_BYTE}")
+@rule(f"{_MMA} m8n8k32|m16n8k32|m16n8k64 {_NIBBLE}")
+@rule(f"{_MMA} m8n8k128|m16n8k128|m16n8k256 {_BIT}")
+@rule(f"{_WMMA} {_K16} f16|f32 f16|f32")
+@rule(f"{_WMMA} {_K16} f32 bf16 bf16 f32")
+@rule(f"{_WMMA} m16n16k8 f32 tf32 tf32 f32")
+@rule(f"{_WMMA} m8n8k4 {_DOUBLE}")
+@rule(f"{_WMMA} {_K16} {_BYTE}")
+@rule(f"{_WMMA} m8n8k32 {_NIBBLE}")
+@rule(f"{_WMMA} m8n8k128 {_BIT}")
+def dense(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> None:
+    _call_product(code, form, _shapes(form), d, (a, b, c), [])
+
+
+@rule(f"{_SPARSE} m16n8k16|m16n8k32 {_HALF}")
+@rule(f"{_SPARSE} m16n8k16|m16n8k32 f32 bf16 bf16 f32")
+@rule(f"{_SPARSE} m16n8k8|m16n8k16 f32 tf32 tf32 f32")
+@rule(f"{_SPARSE} m16n8k64 f32 e4m3|e5m2 e4m3|e5m2 f32")
+@rule(f"{_SPARSE} m16n8k32|m16n8k64 {_BYTE}")
+def sparse(code: Emitter, form: Form, d: str, a: str, b: str, c: str, e: str, f: str) -> None:
+    """A holds half of its columns, and `e` says which. `f` says which lanes' `e` counts."""
+    shapes = _shapes(form)
+    shapes = shapes._replace(a=shapes.a._replace(columns=shapes.a.columns // 2))
+    _call_product(code, form, shapes, d, (a, b, c), [code.read(e, U32), code.read(f, U32)])
+
+
+def _shapes(form: Form) -> _Shapes:
+    d, *factors, c = form.types
+    types = (d, *(factors or [TYPES["f16"]] * 2), c)
+    return _Shapes(*(Fragment.of(form, *pair) for pair in zip("dabc", types, strict=True)))
+
+
+def _call_product(
+    code: Emitter, form: Form, shapes: _Shapes, d: str, sources: tuple[str, ...], extra: list[Term]
+) -> None:
+    """A product is hundreds of operations and kernels have hundreds, so it is a function."""
+    words: list[Term] = []
+    for source, fragment in zip(sources, shapes[1:], strict=True):
+        given = code.read_all(source, fragment.register_type)
+        if len(given) < fragment.registers:  # `wmma` repeats some.
+            raise TranslationError(
+                f"{form.opcode} needs {fragment.registers} registers in {source}"
+            )
+        words += given[: fragment.registers]
+    results = code.helper(form.opcode, words + extra, lambda words: _product(form, shapes, words))
+    code.write_all(d, results)
+
+
+def _product(form: Form, shapes: _Shapes, words: list[Term]) -> list[Term]:
+    elements = []
+    for fragment in shapes[1:]:
+        own, words = words[: fragment.registers], words[fragment.registers :]
+        elements.append([element for word in own for element in _unpack(word, fragment.type)])
+    a, b, c = elements
+    group, member = group_and_member(a[0].code)
+
+    @cache
+    def of_a(row: int, k: int) -> Term:
+        holder, index = shapes.a.holder(row, k)
+        return shuffle(a[index], group * 4 + holder)
+
+    @cache
+    def of_b(column: int, k: int) -> Term:
+        holder, index = shapes.b.holder(column, k)
+        return shuffle(b[index], (member * 2 + column % 8) * 4 + holder)
+
+    def partner(row: int, column: int, k: int) -> Term:
+        """The element of B that multiplies A's element k."""
+        if not words:
+            return of_b(column, k)
+        choice = _sparse_choice(shapes.a, group, words[0], words[1], row, k)
+        if shapes.a.type.bits == 32:
+            return (choice & 2).ne(0).select(of_b(column, 2 * k + 1), of_b(column, 2 * k))
+        w, x, y, z = (of_b(column, k // 2 * 4 + i) for i in range(4))
+        odd = (choice & 1).ne(0)
+        return (choice & 2).ne(0).select(odd.select(z, y), odd.select(x, w))
+
+    results = []
+    for index, addend in enumerate(c):
+        row, column = shapes.c.position(index)
+        pairs = [(of_a(row, k), partner(row, column, k)) for k in range(shapes.a.columns)]
+        results.append(_dot(form, pairs, addend))
+    if shapes.d.type.bits != 16:
+        return results
+    halves = [round_narrow_float(result, shapes.d.type) for result in results]
+    return [join(halves[i : i + 2]) for i in range(0, len(halves), 2)]
+
+
+def _sparse_choice(a: Fragment, group: Term, word: Term, selector: Term, row: int, k: int) -> Term:
+    """The two bits that place A's element, at the bottom of a word."""
+    bits_each = 4 if a.type.bits == 32 else 2
+    lanes = a.columns * bits_each // 16
+    if a.type.bits == 8:  # A lane describes one row; otherwise it describes two, in 16 bits each.
+        part, position = divmod(k * bits_each, 32)
+        lane = 2 * part + row // 8
+    else:
+        lane, position = divmod(k * bits_each, 16)
+        position += 2 * row
+    return shuffle(word, group * 4 + selector * lanes + lane) >> position
+
+
+def _unpack(word: Term, type: PtxType) -> list[Term]:
+    """A register's elements, as i32, f32 or f64."""
+    if type.ir.is_float:
+        return [word]
+    if type.name == "tf32":
+        return [(word & 0xFFFFE000).bitcast(F32)]
+    if type.name[0] in "su":
+        word = word.with_sign(type.signed)
+        return [word.field(position, type.bits) for position in range(0, 32, type.bits)]
+    parts = word.split(type.ir)
+    if type.name == "e4m3":
+        return [word.code.builtin(e4m3_to_float, part) for part in parts]
+    if type.name == "e5m2":
+        parts = [part.resize(I16) << 8 for part in parts]
+    return [widen_narrow_float(part, type) for part in parts]
+
+
+def _dot(form: Form, pairs: list[tuple[Term, Term]], addend: Term) -> Term:
+    if addend.type.is_float:
+        for x, y in pairs:
+            addend = x.apply(Op.FMA, y, addend, attr=form.mode)
+        return addend
+    total = addend.like(0)
+    for x, y in pairs:
+        total += form.choice(LOGIC)(x, y).apply(Op.POPCOUNT) if "popc" in form else x * y
+    if "satfinite" in form:
+        return saturate(total.resize(I64) + addend.resize(I64), 32, signed=True).resize(I32)
+    return total + addend

@@ -1,0 +1,42 @@
+"""Joins the PTX of separately compiled files into one module's text."""
+
+import re
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Sequence
+
+from translator.errors import TranslationError
+from translator.ptx.module import PtxModule
+
+
+def link_ptx(texts: Sequence[bytes]) -> bytes:
+    """The texts in order, with their lines kept.
+
+    `PtxModule` lets a definition stand for an `.extern` declaration, and keeps one of several weak
+    definitions. What is left to do is to rename the private names that several files use.
+    """
+    modules = [PtxModule(text) for text in texts]
+    linkages = [_linkages(module) for module in modules]
+    strong = Counter(name for names in linkages for name in names if names[name] == "visible")
+    for name, count in strong.items():
+        if count > 1:
+            raise TranslationError(f"{name} is defined in {count} of the linked files")
+    taken = {name for names in linkages for name in names if names[name] != "private"}
+    parts = []
+    for number, (module, names) in enumerate(zip(modules, linkages, strict=True)):
+        clashing = {name.encode() for name in names if names[name] == "private" and name in taken}
+        parts.append(_rename(module.text.removeprefix(BOM_UTF8), clashing, b"$%d" % number))
+        taken.update(names)
+    return b"\n".join(parts)
+
+
+def _linkages(module: PtxModule) -> dict[str, str]:
+    functions = {name: function.linkage for name, function in module.functions.items()}
+    return functions | {name: variable.linkage for name, variable in module.variables.items()}
+
+
+def _rename(text: bytes, names: set[bytes], suffix: bytes) -> bytes:
+    if not names:
+        return text
+    choices = b"|".join(map(re.escape, sorted(names)))
+    return re.sub(rb"(?<![\w$%.])(?:" + choices + rb")(?![\w$])", rb"\g<0>" + suffix, text)
