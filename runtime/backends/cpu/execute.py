@@ -61,8 +61,9 @@ def new_executor(device: Device, scratch: int) -> int:
 
 
 @native
-def execute(executor: Executor, grid: Grid) -> None:
+def execute(handle: int, grid: Grid) -> None:
     """Claim blocks until none is left, and return when those claimed have finished."""
+    executor = Executor.at(handle)
     executor.grid = address(grid)
     if not _claim_chunk(executor):
         return
