@@ -11,6 +11,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="run tests/programs on this machine's NVIDIA GPU instead of under zluda-run",
     )
+    parser.addoption(
+        "--thorough",
+        action="store_true",
+        help="run every conformance form in every mode, and 2000 random kernels",
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,4 +28,5 @@ def private_environment(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("ZLUDA_")]:
             patch.delenv(name)
         patch.setenv("ZLUDA_CACHE_DIR", str(folder / "cache"))
+        patch.setenv("ZLUDA_VALIDATE_IR", "1")
         yield
