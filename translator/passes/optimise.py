@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from translator.ir import Function, Instruction
 from translator.passes import run_pass
+from translator.passes.canonicalize_nans import canonicalize_nans
 from translator.passes.expand import expand
 from translator.passes.fold_values import fold_values
 from translator.passes.infer_address_spaces import infer_address_spaces
@@ -23,6 +24,7 @@ def optimise(entry: Function, is_native: Callable[[Instruction], bool]) -> None:
         run_pass(promote_variables, function)
         tidy(function)
         run_pass(infer_address_spaces, function)
+        run_pass(canonicalize_nans, function)
         tidy(function)
 
 

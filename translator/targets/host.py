@@ -1,6 +1,6 @@
 """Functions of the native subset as ordinary scalar code for the application's own threads."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from translator.ir import (
     I1,
@@ -13,7 +13,6 @@ from translator.ir import (
     Op,
     Space,
     Symbol,
-    Type,
     Value,
     Variable,
 )
@@ -22,24 +21,28 @@ from translator.targets import atomics
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.writer import (
     POINTER,
+    Kind,
+    Module,
     Operand,
     Writer,
     constant,
     listed,
     quote,
+    returned,
     spell,
-    structure,
 )
 
 
 def emit_host_module(
-    functions: Iterable[Function], symbols: Iterable[Symbol], routines: dict[str, str]
+    functions: Collection[Function], symbols: Iterable[Symbol], routines: dict[str, str]
 ) -> str:
-    declarations: dict[str, str] = {}
-    definitions = {f.name: _HostFunction(f, declarations).emit() for f in functions}
+    module = Module()
+    defined = {function.name for function in functions}
+    for function in functions:
+        _HostFunction(function, module).emit()
     for symbol in symbols:
-        if symbol.name not in definitions:
-            declarations[symbol.name] = _declare(symbol, ours=symbol.name in routines)
+        if symbol.name not in defined:
+            module.declarations[symbol.name] = _declare(symbol, ours=symbol.name in routines)
     assembly = [
         "module asm "
         + quote(
@@ -47,7 +50,7 @@ def emit_host_module(
         )
         for name, text in routines.items()
     ]
-    return "\n".join([*assembly, *declarations.values(), *definitions.values()])
+    return "\n".join([*assembly, str(module)])
 
 
 def _declare(symbol: Symbol, ours: bool) -> str:
@@ -59,16 +62,15 @@ def _declare(symbol: Symbol, ours: bool) -> str:
     return f"declare {'dso_local' if ours else ''} i64 {name}(...)"
 
 
-def _result_type(function: Function) -> Type:
-    if len(function.results) > 1:
-        return structure((result, 1) for result in function.results)
-    return function.results[0] if function.results else VOID
+def _results(function: Function) -> list[Kind]:
+    return [(type, 1) for type in function.results]
 
 
 class _HostFunction:
-    def __init__(self, function: Function, declarations: dict[str, str]) -> None:
+    def __init__(self, function: Function, module: Module) -> None:
         self.function = function
-        self.out = Writer(declarations)
+        self.out = Writer(module)
+        self.results: dict[Value, list[Operand]] = {}
         self.slots: dict[Variable, Operand] = {}
         self.values: dict[Value, Operand] = {
             parameter: Operand(parameter.type, 1, f"%parameter{parameter.attr}")
@@ -76,7 +78,7 @@ class _HostFunction:
         }
         self.labels = {block: self.out.fresh("block") for block in reverse_postorder(function)}
 
-    def emit(self) -> str:
+    def emit(self) -> None:
         function, out = self.function, self.out
         out.jump(self.labels[function.blocks[0]])
         for block, label in self.labels.items():
@@ -85,13 +87,13 @@ class _HostFunction:
                 operands = [self._operand(value) for value in instruction.args]
                 if result := self._instruction(instruction, operands):
                     self.values[instruction] = result
-        result_type = _result_type(function)
+        result_type, _ = returned(_results(function))
         returns = f"{'zeroext ' if result_type is I1 else ''}{spell(result_type)}"
         parameters = listed(self.values[parameter] for parameter in function.parameters)
         linkage, hint = (
             ("internal", "alwaysinline") if function.always_inline else ("dso_local", "")
         )
-        return out.define(
+        out.define(
             f'{linkage} {returns} @"{function.name}"({parameters}) {hint} nounwind uwtable'
             ' "no-builtins"'
         )
@@ -125,13 +127,10 @@ class _HostFunction:
             case Op.FENCE:
                 atomics.fence(out, detail)
             case Op.CALL:
-                returns = _result_type(detail)
-                text = f'call {spell(returns)} @"{detail.name}"({listed(operands)})'
-                return out.value(returns, 1, text)
-            case Op.EXTRACT if operands[0].type is source.type:
-                return operands[0]
+                self.results[source] = out.call_function(detail.name, _results(detail), operands)
+                return Operand(VOID, 1, "")
             case Op.EXTRACT:
-                return out.value(source.type, 1, f"extractvalue {operands[0]}, {detail}")
+                return self.results[source.args[0]][int(detail)]
             case Op.CALL_ADDRESS:  # As if variadic, which suits both kinds of C function.
                 target = out.pointer(operands[0]).name
                 return out.value(I64, 1, f"call i64 (...) {target}({listed(operands[1:])})")

@@ -8,6 +8,8 @@ from translator.ir import F32, F64, I1, I32, I64, VOID, Type
 from translator.ir.types import INTEGERS
 
 POINTER = Type("ptr", 64)
+Kind = tuple[Type, int]
+"""An element type and a number of lanes."""
 _SPELLINGS = {F32: "float", F64: "double"}
 
 
@@ -22,8 +24,11 @@ def mangle(type: Type, lanes: int = 1) -> str:
     return name if lanes == 1 else f"v{lanes}{name}"
 
 
-def structure(members: Iterable[tuple[Type, int]]) -> Type:
-    return Type("{" + ", ".join(spell(*member) for member in members) + "}", 0)
+def returned(results: Sequence[Kind]) -> Kind:
+    """What a function with these results returns: nothing, the one, or a structure."""
+    if len(results) > 1:
+        return Type("{" + ", ".join(spell(*result) for result in results) + "}", 0), 1
+    return results[0] if results else (VOID, 1)
 
 
 def quote(data: bytes) -> str:
@@ -59,19 +64,30 @@ def table(type: Type, entries: Sequence[int]) -> Operand:
     return Operand(type, len(entries), f"<{text}>")
 
 
-class Writer:
-    """Builds one function's body. `declarations` is the module's, and gains what the body needs."""
+class Module:
+    def __init__(self) -> None:
+        self.declarations: dict[str, str] = {}
+        self.definitions: list[str] = []
+        self.helpers: dict[object, tuple[str, list[Kind]]] = {}
+        """The names and results of functions that emitters made for their own use."""
 
-    def __init__(self, declarations: dict[str, str]) -> None:
-        self.declarations = declarations
+    def __str__(self) -> str:
+        return "\n".join([*self.declarations.values(), *self.definitions])
+
+
+class Writer:
+    """Builds one function of a module."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
         self.label = "entry"
         self._slots: list[str] = []
         self._lines: list[str] = []
         self._pieces = [self._slots, self._lines]
         self._count = 0
 
-    def define(self, header: str) -> str:
-        return "\n".join([f"define {header} {{", "entry:", *chain(*self._pieces), "}"])
+    def define(self, header: str) -> None:
+        self.module.definitions += [f"define {header} {{", "entry:", *chain(*self._pieces), "}"]
 
     def reserve(self, lines: list[str]) -> None:
         """Put here whatever `lines` holds in the end."""
@@ -117,9 +133,9 @@ class Writer:
     ) -> Operand:
         """Call an intrinsic, declaring it on first use. `align` is that of its pointers."""
         result = spell(type, lanes)
-        if name not in self.declarations:
+        if name not in self.module.declarations:
             parameters = ", ".join(spell(each.type, each.lanes) for each in arguments)
-            self.declarations[name] = f"declare {result} @{name}({parameters})"
+            self.module.declarations[name] = f"declare {result} @{name}({parameters})"
         passed = ", ".join(
             f"{spell(POINTER, each.lanes)} align {align} {each.name}"
             if align and each.type is POINTER
@@ -127,6 +143,17 @@ class Writer:
             for each in arguments
         )
         return self.value(type, lanes, f"call {result} @{name}({passed})")
+
+    def call_function(
+        self, name: str, results: Sequence[Kind], arguments: Iterable[Operand], convention: str = ""
+    ) -> list[Operand]:
+        kind = returned(results)
+        answer = self.value(
+            *kind, f'call {convention} {spell(*kind)} @"{name}"({listed(arguments)})'
+        )
+        if len(results) == 1:
+            return [answer]
+        return [self.value(*each, f"extractvalue {answer}, {i}") for i, each in enumerate(results)]
 
     def assembly(self, type: Type, text: str, constraints: str, *arguments: Operand) -> Operand:
         code = f'asm sideeffect {quote(text.encode())}, "{constraints}"'
@@ -137,7 +164,7 @@ class Writer:
         if len(results) < 2:
             self.line(f"ret {listed(results) or 'void'}")
             return
-        whole = Operand(structure(operand[:2] for operand in results), 1, "poison")
+        whole = Operand(*returned([operand[:2] for operand in results]), "poison")
         for index, result in enumerate(results):
             whole = self.value(whole.type, 1, f"insertvalue {whole}, {result}, {index}")
         self.line(f"ret {whole}")

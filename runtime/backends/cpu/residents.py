@@ -37,7 +37,7 @@ from runtime.native import (
 )
 
 mmap, mprotect = Extern("mmap"), Extern("mprotect", i32)
-clock_gettime = Extern("clock_gettime")
+memset, clock_gettime = Extern("memset"), Extern("clock_gettime")
 
 _READ_WRITE, _PRIVATE_ANONYMOUS_NORESERVE = 3, 0x4022
 _CLOCK_MONOTONIC = 1
@@ -48,6 +48,7 @@ _PAGE = 4096
 _WINDOW_BYTES = 1 << 30
 _FIRST_WINDOW = (SCRATCH_BYTES - MAX_RESIDENTS * _WINDOW_BYTES) // 2
 _SHARED_BYTES = 256 << 10
+_TOUCHED_BYTES = 3 * _PAGE
 _LOCAL_START = 256 << 20
 
 _STACK_BYTES = 16 << 20
@@ -79,6 +80,8 @@ def _new_block(executor: Executor, slot: int) -> Block:
         )
     ):
         abandon(executor, Fault.OUT_OF_MEMORY, 0)
+    # A lane that is masked off is slow, though harmless, on a page that was never touched.
+    memset(shared - _PAGE, 0, _TOUCHED_BYTES)
     block.executor, block.processor, block.shared = address(executor), executor.index, shared
     block.ring.next = block.ring.previous = address(block.ring)
     support = block.support

@@ -155,7 +155,8 @@ def _unpark(strand: Strand) -> None:
     bottom = strand.parked.stack - _RED_ZONE
     memcpy(bottom, strand.copy, warp.stack_top - bottom)
     warp.running = address(strand)
-    switch(executor_of(warp).discarded, strand.parked)
+    _assign(strand.context, strand.parked)
+    switch(executor_of(warp).discarded, strand.context)
 
 
 @native

@@ -21,11 +21,11 @@ SWITCH = (
     "lea 1f(%rip), %rax; mov %rsp, (%rsi); mov %rbp, 8(%rsi); mov %rax, 16(%rsi);"
     "mov (%rdi), %rsp; mov 8(%rdi), %rbp; jmp *16(%rdi); 1:"
 )
-"""Saves a `Context` and resumes another, whose address it passes on as C's first argument."""
-SWITCH_CONSTRAINTS = "{rsi},{rdi}," + ",".join(
+"""Saves a `Context` and resumes another, which gets its own address as result or as argument."""
+SWITCH_CONSTRAINTS = "={rdi},{rsi},{rdi}," + ",".join(
     f"~{{{register}}}"
     for register in [
-        *["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "memory", "flags"],
+        *["rax", "rbx", "rcx", "rdx", "rsi", "memory", "flags"],
         *(f"r{number}" for number in range(8, 16)),
         *(f"xmm{number}" for number in range(32)),
         *(f"k{number}" for number in range(8)),

@@ -15,6 +15,7 @@ from translator.targets.cpu.control import ENTRY, FunctionEmitter
 from translator.targets.cpu.lower_memory import check_memory, lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
+from translator.targets.writer import Module
 
 if TYPE_CHECKING:
     from translator.targets.machine import Machine
@@ -33,9 +34,10 @@ class CpuKernel:
         self.plan = KernelPlan(kernel.entry, layout, self.processor)
 
     def llvm(self) -> str:
-        declarations: dict[str, str] = {}
-        bodies = [FunctionEmitter(self.plan, f, declarations).emit() for f in self.plan.functions]
-        return "\n".join([*declarations.values(), *bodies])
+        module = Module()
+        for function in self.plan.functions:
+            FunctionEmitter(self.plan, function, module).emit()
+        return str(module)
 
     @staticmethod
     def check(kernel: Kernel) -> None:

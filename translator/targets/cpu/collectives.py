@@ -1,23 +1,32 @@
 """Barriers, shuffles and votes, once the lanes that could not take part have been split off."""
 
 from runtime.backends.cpu.warp import LANES, SWITCH, SWITCH_CONSTRAINTS, Block, Strand, Warp
-from translator.ir import I32, I64, VOID, Instruction, Op
+from translator.ir import I32, I64, Instruction, Op
 from translator.targets.cpu import x86
 from translator.targets.cpu.context import Context, field
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.shapes import EXACT
-from translator.targets.writer import Operand, constant, mangle
+from translator.targets.writer import POINTER, Operand, constant, mangle
 
 
-def emit_barrier(context: Context, barrier: Instruction, splits: bool) -> Lanes | None:
+def emit_barrier(context: Context, barrier: Instruction, counts: bool) -> Lanes | None:
+    """Only if the kernel `counts` at some barrier does the executor need a turn in each round."""
     out = context.out
     if barrier.op is Op.BARRIER_COUNT:
         votes = out.intrinsic("ctpop", context.bits(context.operand(barrier.args[0])))
         total = out.binary("add", context.of_block("counting", changes=True), votes)
         out.store(out.offset(context.block, field(Block, "counting")[0]), total)
-    strand = out.pointer(context.of_warp("running", changes=True)) if splits else context.warp
+    strand = out.load(context.strand, POINTER)
     follower = out.load(out.offset(strand, field(Strand, "next")[0]), I64)
-    out.assembly(VOID, SWITCH, SWITCH_CONSTRAINTS, strand, follower)
+    if not counts:
+        (follower,) = context.choose(
+            [out.compare("ne", follower, out.integer(context.block))],
+            lambda: [follower],
+            lambda: [context.of_block("ring.next", changes=True)],
+            likely=False,
+        )
+    # Having the strand back in a register keeps one load, not three, between switches.
+    out.store(context.strand, out.assembly(POINTER, SWITCH, SWITCH_CONSTRAINTS, strand, follower))
     if barrier.op is Op.BARRIER_COUNT:
         return whole(context.of_block("counted", changes=True))
     return None

@@ -10,11 +10,13 @@ from translator.ir.types import INTEGERS
 from translator.targets.cpu import lanes
 from translator.targets.cpu.lanes import Lanes
 from translator.targets.cpu.processor import Processor
-from translator.targets.cpu.shapes import EXACT
-from translator.targets.cpu.uniformity import Uniformity
-from translator.targets.writer import POINTER, Operand, Writer, constant, listed, spell
+from translator.targets.cpu.shapes import EXACT, Shape
+from translator.targets.writer import POINTER, Operand, Writer, constant, listed, returned, spell
 
 INVARIANT = ", !invariant.load !{}"
+FUNCTION_ATTRIBUTES = (
+    'noinline nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+)
 ALL_LANES = constant(I32, -1)
 
 
@@ -33,12 +35,13 @@ class Context:
     skipped. So a value goes from one to another through a slot, and LLVM rebuilds SSA form.
     """
 
-    def __init__(self, out: Writer, processor: Processor, uniformity: Uniformity) -> None:
+    def __init__(self, out: Writer, processor: Processor, shape: Callable[[Value], Shape]) -> None:
         self.out = out
         self.processor = processor
-        self.shape = uniformity.shape
+        self.shape = shape
         self.block = Operand(POINTER, 1, "%block")
         self.warp = Operand(POINTER, 1, "%warp")
+        self.strand = out.slot(POINTER)
         self.mask = ALL_LANES
         self.loaded: dict[Value, list[Lanes]] = {}
         """The results of vector loads and calls."""
@@ -128,6 +131,31 @@ class Context:
             out.jump(join)
             out.start(other if arm is usual else join)
         return [out.phi(*incoming) for incoming in zip(*arms, strict=True)]
+
+    def outlined(
+        self,
+        key: object,
+        operands: Sequence[Operand],
+        body: Callable[..., Sequence[Operand] | None],
+    ) -> list[Operand]:
+        """Call `body(context, *operands)` as a rarely run function, made once for each `key`.
+
+        Left in place, its set-up would be hoisted out of the hot loops around it.
+        """
+        out, passed = self.out, [self.block, self.warp, self.mask, *operands]
+        key = key, *(operand[:2] for operand in operands)
+        if key not in out.module.helpers:
+            inner = Context(Writer(out.module), self.processor, self.shape)
+            inner.mask = Operand(I32, 1, "%mask")
+            own = [Operand(*operand[:2], f"%own{index}") for index, operand in enumerate(operands)]
+            results = body(inner, *own) or []
+            inner.out.give_back(results)
+            name, kinds = f"rare{len(out.module.helpers)}", [each[:2] for each in results]
+            parameters = listed([inner.block, inner.warp, inner.mask, *own])
+            header = f"internal fastcc {spell(*returned(kinds))} @{name}({parameters})"
+            inner.out.define(f"{header} cold {FUNCTION_ATTRIBUTES}")
+            out.module.helpers[key] = name, kinds
+        return out.call_function(*out.module.helpers[key], passed, "fastcc")
 
     # Masks
 

@@ -9,18 +9,27 @@ from collections.abc import Iterable
 from runtime.backends.cpu.grid import ANY_SHAPE, LINE
 from runtime.backends.cpu.warp import LANES, Strand, Warp
 from runtime.native import sizeof
-from translator.ir import I32, VOID, Block, Function, Instruction, Op, Type
+from translator.ir import I32, VOID, Block, Function, Instruction, Op
 from translator.targets.cpu import collectives, lanes
-from translator.targets.cpu.context import ALL_LANES, Context, field
+from translator.targets.cpu.context import ALL_LANES, FUNCTION_ATTRIBUTES, Context, field
 from translator.targets.cpu.instructions import emit_instruction
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.schedule import SYNCHRONISING
 from translator.targets.cpu.shapes import EXACT
-from translator.targets.writer import POINTER, Operand, Writer, constant, listed, spell, structure
+from translator.targets.writer import (
+    POINTER,
+    Kind,
+    Module,
+    Operand,
+    Writer,
+    constant,
+    listed,
+    returned,
+    spell,
+)
 
 ENTRY = "kernel"
-_ATTRIBUTES = 'nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 _PATIENCE = 64
 """Rounds of a waiting loop between pauses. A compare-and-swap loop is over before the first."""
 _NONE = constant(I32, 0)
@@ -30,20 +39,18 @@ def _name(plan: KernelPlan, function: Function) -> str:
     return ENTRY if function is plan.entry else f"function{list(plan.functions).index(function)}"
 
 
-def _results(function: Function) -> list[tuple[Type, int]]:
+def _results(function: Function) -> list[Kind]:
     """The lanes that came back, then the function's own results."""
     return [(I32, 1), *((type, LANES) for type in function.results)]
 
 
 class FunctionEmitter:
-    def __init__(
-        self, kernel: KernelPlan, function: Function, declarations: dict[str, str]
-    ) -> None:
+    def __init__(self, kernel: KernelPlan, function: Function, module: Module) -> None:
         self.kernel, self.function = kernel, function
         self.plan = kernel.functions[function]
         self.schedule = self.plan.schedule
-        self.out = out = Writer(declarations)
-        self.context = Context(out, kernel.processor, self.plan.uniformity)
+        self.out = out = Writer(module)
+        self.context = Context(out, kernel.processor, self.plan.uniformity.shape)
         self.is_entry = function is kernel.entry
         self.pending = {block: out.slot(I32) for block in self.schedule.order}
         self.ran_with = {block: out.slot(I32) for block in self.schedule.order}
@@ -51,10 +58,11 @@ class FunctionEmitter:
         self.callers_lanes, self.returned = out.slot(I32), out.slot(I32)
         self.results = [out.slot(type, LANES) for type in function.results]
 
-    def emit(self) -> str:
+    def emit(self) -> None:
         out, context, order = self.out, self.context, self.schedule.order
         parameters = self._enter_kernel() if self.is_entry else self._enter_function()
-        for block in self.schedule.tested | self.schedule.merges:
+        self._find_strand()
+        for block in order:
             out.store(self.pending[block], _NONE)
         out.store(self.pending[order[0]], context.mask)
         context.end_block()
@@ -68,13 +76,9 @@ class FunctionEmitter:
         else:
             slots = zip([self.returned, *self.results], _results(self.function), strict=True)
             out.give_back([out.load(slot, *kind) for slot, kind in slots])
-            returns = f"internal fastcc {self._result_type(self.function).name}"
+            returns = f"internal fastcc {spell(*returned(_results(self.function)))}"
         name = _name(self.kernel, self.function)
-        return out.define(f"{returns} @{name}({listed(parameters)}) noinline {_ATTRIBUTES}")
-
-    @staticmethod
-    def _result_type(function: Function) -> Type:
-        return structure(_results(function)) if function.results else I32
+        out.define(f"{returns} @{name}({listed(parameters)}) {FUNCTION_ATTRIBUTES}")
 
     def _enter_kernel(self) -> list[Operand]:
         out, context = self.out, self.context
@@ -164,7 +168,7 @@ class FunctionEmitter:
                 )
             self._split_unless_none(block, needed)
         if is_barrier:
-            return collectives.emit_barrier(context, instruction, splits)
+            return collectives.emit_barrier(context, instruction, self.kernel.counts)
         return collectives.emit_warp_operation(context, instruction, splits)
 
     def _leave_block(self, block: Block) -> None:
@@ -235,6 +239,14 @@ class FunctionEmitter:
 
     # Strands
 
+    def _find_strand(self) -> None:
+        context = self.context
+        self.out.store(context.strand, self.out.pointer(context.of_warp("running", changes=True)))
+
+    def _own_lanes(self) -> Operand:
+        strand = self.out.load(self.context.strand, POINTER)
+        return self.out.offset(strand, field(Strand, "lanes")[0])
+
     def _parked(self, blocks: Iterable[Block]) -> list[Operand]:
         """The slots that hold lanes of this strand which are not running."""
         ordered = sorted(blocks, key=self.schedule.position.__getitem__)
@@ -254,6 +266,7 @@ class FunctionEmitter:
         def split() -> None:
             others = self._lanes_at(self.schedule.waiting[block])
             kept = context.support("split", I32, context.mask, others)
+            self._find_strand()
             self._keep_only(block, kept, out.binary("and", context.mask, kept))
 
         context.choose([out.compare("eq", needed, 0)], lambda: None, split)
@@ -276,8 +289,7 @@ class FunctionEmitter:
             if self.kernel.splits:
                 self._split_unless_none(latch, self._lanes_at(self.plan.worth_releasing(latch)))
                 alive = out.binary("or", context.mask, self._lanes_at(self.schedule.waiting[latch]))
-                strand = out.pointer(context.of_warp("running", changes=True))
-                out.store(out.offset(strand, field(Strand, "lanes")[0]), alive)
+                out.store(self._own_lanes(), alive)
             context.support("pause", VOID)
 
         rounds = out.binary("add", out.load(self.rounds[latch], I32), 1)
@@ -294,19 +306,11 @@ class FunctionEmitter:
             others,
             *map(context.vector, call.args),
         ]
-        returns = self._result_type(callee)
-        text = f"call fastcc {spell(returns)} @{_name(self.kernel, callee)}({listed(passed)})"
-        survivors = answer = out.value(returns, 1, text)
-        if callee.results:
-            survivors, *results = (
-                out.value(*kind, f"extractvalue {answer}, {index}")
-                for index, kind in enumerate(_results(callee))
-            )
-            context.loaded[call] = list(map(whole, results))
+        name = _name(self.kernel, callee)
+        survivors, *results = out.call_function(name, _results(callee), passed, "fastcc")
+        context.loaded[call] = list(map(whole, results))
+        self._find_strand()
         if self.kernel.loses_lanes:
-            kept = ALL_LANES
-            if self.kernel.splits:
-                strand = out.pointer(context.of_warp("running", changes=True))
-                kept = out.load(out.offset(strand, field(Strand, "lanes")[0]), I32)
+            kept = out.load(self._own_lanes(), I32) if self.kernel.splits else ALL_LANES
             context.mask = survivors
             self._keep_only(block, kept, survivors)

@@ -43,5 +43,6 @@ class KernelPlan:
         )
         """Whether a warp may have to become several strands."""
         self.suspends = self.splits or self.waits or bool(top.ops & {Op.BARRIER, Op.BARRIER_COUNT})
+        self.counts = any(Op.BARRIER_COUNT in plan.ops for plan in self.functions.values())
         self.loses_lanes = self.splits or any(Op.EXIT in plan.ops for plan in called)
         """Whether running lanes can vanish in the middle of a block."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from runtime.backends.cpu.warp import LANES
-from translator.ir import F32, I32, FloatMode, Instruction, Op, Rounding
+from translator.ir import F32, I16, I32, FloatMode, Instruction, Op, Rounding
 from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.cpu.processor import Processor
@@ -32,6 +32,10 @@ def is_native(processor: Processor, instruction: Instruction) -> bool:
 
 def emit_arithmetic(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:
     mode = instruction.attr
+    if instruction.op is Op.FLOAT_TO_HALF and operands[0].lanes == 1:
+        # LLVM would merge a scalar `fptrunc` with one from f64 before it, into a library call.
+        arguments = out.splat(operands[0], 4), constant(I32, 0)
+        return out.extract(out.call("llvm.x86.vcvtps2ph.128", I16, 8, *arguments), 0)
     if not isinstance(mode, FloatMode) or mode.rounding is Rounding.NEAREST:
         return ARITHMETIC[instruction.op](out, instruction, operands)
     type = instruction.type
