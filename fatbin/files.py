@@ -35,6 +35,14 @@ class File(NamedTuple):
     format: Format
     data: memoryview
 
+    @property
+    def base_name(self) -> str:
+        """Its own name, without the folders and archives around it."""
+        is_member = self.name.endswith(")")
+        return os.path.basename(
+            self.name.rpartition("(")[2].rstrip(")") if is_member else self.name
+        )
+
 
 class Unreadable(NamedTuple):
     name: str

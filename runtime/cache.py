@@ -17,7 +17,7 @@ _KERNEL_BYTES = 4 << 30
 _DAY = 24 * 60 * 60
 
 
-class CacheError(Exception):
+class CacheError(OSError):
     """The cache folder cannot be used."""
 
 

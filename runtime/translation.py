@@ -149,7 +149,7 @@ class Translator:
         answer = self._ask_translator(topic, source, details)
         may_change = isinstance(answer, Refusal) and answer.failure == Failure.NO_TRANSLATOR
         if self._store and not may_change and topic not in _LISTINGS:
-            with suppress(OSError, cache.CacheError):  # A read-only or full cache only costs time.
+            with suppress(OSError):  # A read-only or full cache only costs time.
                 self._store.write(key, encode(answer))
         return answer
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.commands import ZLUDA, run
 from tests.support.fatbins import entry, fatbin, ptx, two_kernels
-from zluda.inspection import Request, inspect
+from zluda.inspection import inspect
+from zluda.reports import Request
 
 FIRST, LAST = entry(ptx(first=""), compression="zstd"), entry(ptx(last=""), compression="lz4")
 
@@ -71,6 +72,13 @@ def test_many_modest_bombs_share_one_budget(tmp_path):
     assert result.returncode == 2
     assert "over the limit" in result.stderr
     assert result.stdout.count("zstd") < 5
+
+
+def test_a_name_that_would_demangle_to_gigabytes_stays_mangled(tmp_path):
+    name = "_Z1f1AIiE" + "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTU")
+    (tmp_path / "k.ptx").write_bytes(ptx(**{name: ""}))
+    result = run("prlimit", f"--as={400 << 20}", ZLUDA, "dump", tmp_path / "k.ptx", timeout=30)
+    assert name in result.stdout
 
 
 def test_a_truncated_wheel(tmp_path):

@@ -9,7 +9,7 @@ from zluda import __version__, run
 from zluda.search_path import prefer_own_packages
 from zluda.settings import UsageError
 
-COMMANDS = ("dump", "cache")
+COMMANDS = ("dump", "check", "compile", "devices", "cache")
 
 _EXAMPLES = """\
 zluda run ./app            run it; the same as zluda-run ./app
@@ -22,7 +22,6 @@ def main() -> int:
     if sys.argv[1:2] == ["run"]:
         return run.main(sys.argv[2:])
     prefer_own_packages()
-    from runtime.cache import CacheError
     from zluda import terminal
 
     arguments = _parser().parse_args()
@@ -32,7 +31,7 @@ def main() -> int:
     except BrokenPipeError:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.raise_signal(signal.SIGPIPE)
-    except (UsageError, CacheError, OSError) as error:
+    except (UsageError, OSError) as error:
         terminal.complain_in_lines(str(error))
         return 2
     except KeyboardInterrupt:

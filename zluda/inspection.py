@@ -1,7 +1,6 @@
 """Describes the device code in files, and writes it out: the work of `zluda dump`."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -12,23 +11,12 @@ from fatbin.container import FormatError, Kind
 from fatbin.names import demangle
 from fatbin.scan import Fatbin, Scan
 from translator.errors import TranslationError
+from zluda.output_files import Names, write_file
 from zluda.parallel import run_forked
-from zluda.reports import Entry, File, Kernel, Module, Parameter
+from zluda.reports import Entry, File, Kernel, Module, Parameter, Request
 
 _PARALLEL_BYTES = 4 << 20
 _MAX_PROBLEMS = 20
-_MAX_STEM = 48  # Letters of up to four bytes each, in a file name of 255.
-
-
-@dataclass(frozen=True)
-class Request:
-    kernel_limit: float = float("inf")
-    """The kernels of a file with more bytes of device code than this are not listed."""
-    pattern: str | None = None
-    kinds: tuple[str, ...] = tuple(kind.value for kind in Kind)
-    folder: str | None = None
-    contents: bool = False
-    everything: bool = False
 
 
 @dataclass
@@ -44,7 +32,7 @@ def matches(pattern: str | None, *names: str) -> bool:
 
 def inspect(paths: Iterable[str], request: Request) -> Iterator[File]:
     """Of the files in folders and archives, leaves out the sound ones without device code."""
-    stems: set[str] = set()
+    stems = Names()
     if request.folder is not None:
         os.makedirs(request.folder, exist_ok=True)
     for path in paths:
@@ -57,11 +45,11 @@ def inspect(paths: Iterable[str], request: Request) -> Iterator[File]:
                 yield report
 
 
-def _inspect_file(file: files.File, request: Request, stems: set[str]) -> File:
+def _inspect_file(file: files.File, request: Request, stems: Names) -> File:
     scan = Scan(file)
     # As with cuobjdump, a file that has fatbin sections is taken to mean those.
     fatbins = [f for f in scan.fatbins if request.everything or not f.loose] or scan.fatbins
-    stem = _unique_stem(file.name, stems) if fatbins else ""
+    stem = stems.claim(file.base_name) if fatbins else ""
     size = sum(entry.size for fatbin in fatbins for entry in fatbin.entries)
     with_kernels = size <= request.kernel_limit
     jobs = [
@@ -88,11 +76,11 @@ class _Reader:
         self._request = request
         self._with_kernels = with_kernels
         self._stem = stem
-        self._names: set[str] = set()
+        self._names = Names()
         self._result = _Result()
 
     def read(self, fatbin: Fatbin) -> _Result:
-        wants_embedded = Kind.PTX.value in self._request.kinds and all(
+        wants_embedded = self._request.only != Kind.CUBIN.value and all(
             stored.kind is not Kind.PTX for stored in fatbin.entries
         )
         for stored in fatbin.entries:
@@ -104,7 +92,7 @@ class _Reader:
 
     def _read_entry(self, stored: container.Entry, wants_embedded: bool) -> None:
         request, entry = self._request, _from_header(stored)
-        wanted = entry.kind in request.kinds
+        wanted = request.only in (None, entry.kind)
         needs_content = self._with_kernels or request.folder is not None or request.contents
         is_bare_ptx = stored.kind is Kind.PTX and not stored.architecture.number
         if not (needs_content or is_bare_ptx) or stored.kind not in (Kind.PTX, Kind.CUBIN):
@@ -132,8 +120,8 @@ class _Reader:
             self._result.entries.append(entry)
             entry.content = content if request.contents else None
             if request.folder is not None:
-                name = _unique(f"{self._stem}.{entry.target}", f".{entry.kind}", self._names)
-                entry.file = _write(os.path.join(request.folder, name), content)
+                name = f"{self._stem}.{self._names.claim(entry.target, f'.{entry.kind}')}"
+                entry.file = write_file(request.folder, name, content)
         return sound
 
     def _complain(self, kind: str, offset: int, error: Exception) -> None:
@@ -181,29 +169,3 @@ def _kernels(content: bytes) -> list[Kernel]:
         Kernel(name, demangle(name), [Parameter(*p) for p in parameters], shared, registers, size)
         for name, parameters, shared, registers, size in cubin.kernels(content)
     ]
-
-
-def safe_name(name: str) -> str:
-    """A name from a binary as one plain, short, visible component of a path."""
-    return re.sub(r"^[.-]|[^\w.+-]", "_", name)[:_MAX_STEM]
-
-
-def _unique_stem(name: str, taken: set[str]) -> str:
-    member = name[:-1].rpartition("(")[2].rstrip(")") if name.endswith(")") else name
-    return _unique(safe_name(os.path.basename(member)), "", taken)
-
-
-def _unique(stem: str, suffix: str, taken: set[str]) -> str:
-    name = f"{stem}{suffix}"
-    while name in taken:
-        name = f"{(stem := f'{stem}-{len(taken)}')}{suffix}"
-    taken.add(name)
-    return name
-
-
-def _write(path: str, content: bytes) -> str:
-    with open(
-        path, "wb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o666)
-    ) as file:
-        file.write(content)
-    return path

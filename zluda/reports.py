@@ -4,6 +4,19 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
+class Request:
+    """What `dump` is asked for."""
+
+    kernel_limit: float = float("inf")
+    """The kernels of a file with more bytes of device code than this are not listed."""
+    pattern: str | None = None
+    only: str | None = None
+    folder: str | None = None
+    contents: bool = False
+    everything: bool = False
+
+
+@dataclass(frozen=True)
 class Parameter:
     offset: int
     size: int
@@ -93,7 +106,7 @@ class Finding:
     """One cause of failure, and all that it affects."""
 
     kind: str
-    """`no-ptx`, `instruction`, `call`, `library`, `translator` or `unreadable`."""
+    """`no-ptx`, `instruction`, `call`, `library`, `platform`, `translator` or `unreadable`."""
     cause: str
     help: str
     subjects: list[Subject]
@@ -101,7 +114,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Verdict:
-    """What `check` or `compile` makes of a program."""
+    """What `check` makes of a program."""
 
     path: str
     will_run: bool
@@ -111,3 +124,31 @@ class Verdict:
     findings: list[Finding]
     notes: list[str]
     """What cannot be known without running it."""
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """What `compile` has put in the cache."""
+
+    kernels: int
+    files: list[str]
+    """The binaries that were written, if a folder was given."""
+    findings: list[Finding]
+    """The kernels that could not be translated, and the files that could not be read."""
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    target: str
+    """What `compile` and `show` call its instruction set."""
+    multiprocessors: int
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    devices: list[Device]
+    problem: str | None
+    """Why it has no device, and how to mend that."""

@@ -12,7 +12,7 @@ class UsageError(Exception):
     """The command line or the environment asks for something that cannot be."""
 
 
-def backend(name: str) -> str:
+def _backend_name(name: str) -> str:
     if name in _PLANNED_BACKENDS:
         raise UsageError(f"this version has no {name} back end\n  help: use --backend cpu")
     if name not in BACKENDS:
@@ -20,7 +20,7 @@ def backend(name: str) -> str:
     return name
 
 
-def compute_capability(text: str) -> str:
+def _capability_text(text: str) -> str:
     major, _, minor = text.partition(".")
     digits = major + minor
     well_formed = len(major) in (1, 2) and len(minor) == 1 and digits.isascii() and digits.isdigit()
@@ -30,19 +30,23 @@ def compute_capability(text: str) -> str:
 
 
 def trace_file(path: str) -> str:
-    path = os.path.abspath(path)
+    path = _absolute(path)
     existing = path if os.path.exists(path) else os.path.dirname(path)
     if os.path.isdir(path) or not os.access(existing, os.W_OK):
         raise UsageError(f"cannot write the trace to {path}")
     return path
 
 
-# Paths become absolute, since the application may change its folder.
+def _absolute(path: str) -> str:
+    """The application may change its folder."""
+    return os.path.abspath(path)
+
+
 OPTIONS = {
-    "--backend": ("ZLUDA_BACKEND", backend),
-    "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", compute_capability),
+    "--backend": ("ZLUDA_BACKEND", _backend_name),
+    "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", _capability_text),
     "--trace": ("ZLUDA_TRACE", trace_file),
-    "--cache-dir": ("ZLUDA_CACHE_DIR", os.path.abspath),
+    "--cache-dir": ("ZLUDA_CACHE_DIR", _absolute),
 }
 
 
@@ -57,3 +61,13 @@ def resolve(given: dict[str, str | None]) -> dict[str, str]:
         except UsageError as error:
             raise UsageError(f"{option if value else variable}: {error}") from None
     return variables
+
+
+def capability(given: str | None) -> int | None:
+    """86 for 8.6, from the option or its twin. None leaves the choice to the runtime."""
+    text = resolve({"--compute-capability": given}).get("ZLUDA_COMPUTE_CAPABILITY")
+    return int(text.replace(".", "")) if text else None
+
+
+def backend(given: str | None) -> str:
+    return resolve({"--backend": given}).get("ZLUDA_BACKEND", "auto")

@@ -43,7 +43,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     aligners = [str.rjust if name.startswith(">") else str.ljust for name in columns]
     for number, line in enumerate(lines):
-        cells = (align(*pair) for align, *pair in zip(aligners, line, widths, strict=True))
+        cells = (align(cell, n) for align, cell, n in zip(aligners, line, widths, strict=True))
         say(f"  {'  '.join(cells)}".rstrip(), "" if number else DIM)
 
 

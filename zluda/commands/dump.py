@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from zluda import settings, terminal
-from zluda.reports import Entry, File, Kernel
+from zluda.reports import Entry, File, Kernel, Request
 from zluda.terminal import count, say, size
 
 EXAMPLES = """
@@ -21,6 +21,8 @@ zluda dump ./app --json | jq -r '.[].modules[].entries[].kernels[]?.demangled'
 """
 
 _TABLE_KERNEL_LIMIT = 32 << 20
+_ENTRY_COLUMNS = [">module", "kind", "target", "PTX", "compression", ">stored", ">size", ">kernels"]
+_KERNEL_COLUMNS = [">module", "targets", ">parameters", ">shared", ">registers", ">size", "kernel"]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,12 +43,13 @@ def main(arguments: Namespace) -> int:
         raise settings.UsageError("--kernel and --no-kernels contradict each other")
     if arguments.show:
         return _show(arguments)
-    from zluda.inspection import Request, inspect
+    from zluda.inspection import inspect
 
     in_full = arguments.json or arguments.kernel is not None
     limit = -1 if arguments.no_kernels else float("inf") if in_full else _TABLE_KERNEL_LIMIT
-    kinds = (arguments.only,) if arguments.only else Request.kinds
-    request = Request(limit, arguments.kernel, kinds, arguments.folder, everything=arguments.all)
+    request = Request(
+        limit, arguments.kernel, arguments.only, arguments.folder, everything=arguments.all
+    )
     files = []
     for file in inspect(arguments.paths, request):
         files.append(file)
@@ -70,7 +73,8 @@ def _show(arguments: Namespace) -> int:
     if arguments.folder is not None:
         raise settings.UsageError("--show prints to standard output, so it takes no -o")
     listings = []
-    for listing in show(arguments.paths, arguments.kernel, arguments.show, arguments.target):
+    request = (arguments.kernel, arguments.show, arguments.target, settings.capability(None))
+    for listing in show(arguments.paths, *request):
         listings.append(listing)
         if listing.problem is not None:
             terminal.complain_in_lines(listing.problem)
@@ -97,13 +101,11 @@ def _print_file(file: File, hint: bool) -> None:
     entries = _entries(file)
     contents = f"{count(len(file.modules), 'module')}, {count(len(entries), 'entry', 'entries')}"
     say(f"{file.path}: {contents}, {size(sum(entry.size for entry in entries))}", terminal.BOLD)
-    columns = (">module", "kind", "target", "PTX", "compression", ">stored", ">size", ">kernels")
     rows = ((module.number, *_entry_row(e)) for module in file.modules for e in module.entries)
-    terminal.table(columns, rows)
+    terminal.table(_ENTRY_COLUMNS, rows)
     if kernels := list(_kernel_rows(file)):
         say()
-        columns = (">module", "targets", ">parameters", ">shared", ">registers", ">size", "kernel")
-        terminal.table(columns, kernels)
+        terminal.table(_KERNEL_COLUMNS, kernels)
     elif hint and sum(entry.size for entry in entries) > _TABLE_KERNEL_LIMIT:
         say("  For the kernels of a file this large, add --kernel '*' or a pattern.", terminal.DIM)
     if file.modules_left_out:
