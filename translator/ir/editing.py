@@ -1,11 +1,13 @@
 """The few ways in which passes change a function."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
+from typing import cast
 
 from translator.ir.builder import Builder
 from translator.ir.nodes import Block, Function, Instruction, Value, Variable
 from translator.ir.opcodes import Op
+from translator.ir.types import VOID
 
 Rule = Callable[[Builder, Instruction], Value | None]
 
@@ -79,6 +81,39 @@ def funnel(function: Function, sources: list[Block], target: Block) -> Block:
     for source in sources:
         redirect(source, target, builder.block)
     return builder.block
+
+
+def carry_in_variables(
+    function: Function, reach: Mapping[Block, Container[Block]]
+) -> dict[Variable, Block]:
+    """Pass a block's values through variables to any user outside that block's `reach`.
+
+    Gives the new variables, each with the block that sets it.
+    """
+    homes: dict[Value, Block] = {each: block for block in reach for each in block.instructions}
+    carriers: dict[Value, Variable] = {}
+
+    def fetched(value: Value, builder: Builder) -> Value:
+        if value not in homes or builder.block in reach[homes[value]]:
+            return value
+        return builder.get(carriers.setdefault(value, Variable(value.type)))
+
+    def rule(builder: Builder, instruction: Instruction) -> None:
+        if instruction.op is not Op.PHI:
+            instruction.args = [fetched(value, builder) for value in instruction.args]
+
+    rewrite(function, rule)
+    for phi in [phi for block in function.blocks for phi in block.phis()]:
+        for index, source in enumerate(phi.blocks):
+            with before_terminator(function, source) as builder:
+                phi.args[index] = fetched(phi.args[index], builder)
+    for value, carrier in carriers.items():
+        instructions = homes[value].instructions
+        position = max(
+            instructions.index(cast(Instruction, value)) + 1, len(list(homes[value].phis()))
+        )
+        instructions.insert(position, Instruction(Op.SET, VOID, [value], carrier))
+    return {carrier: homes[value] for value, carrier in carriers.items()}
 
 
 def users(function: Function) -> dict[Value, list[Instruction]]:

@@ -4,8 +4,8 @@ Each loop gets a block of its own before it, one at its back edge, and one at ea
 leaves a loop only through a phi in such an exit, which keeps it for the lanes that leave early.
 """
 
-from translator.ir import VOID, Block, Function, Instruction, Op, Value, Variable
-from translator.ir.editing import before_terminator, funnel
+from translator.ir import VOID, Block, Function, Instruction, Op, Variable
+from translator.ir.editing import before_terminator, carry_in_variables, funnel
 from translator.ir.flow import Dominators
 from translator.ir.loops import Loop, Loops
 from translator.passes.promote_variables import promote_variables
@@ -41,36 +41,12 @@ def close_loops(function: Function) -> None:
 def _keep_escaping_values(function: Function) -> None:
     dominators = Dominators.of(function)
     loops = Loops(dominators)
-    homes: dict[Value, Block] = {i: block for block in loops.innermost for i in block.instructions}
-    carriers: dict[Instruction, Variable] = {}
     exits: dict[Block, list[Loop]] = {}
     for loop in loops:
         for target in loop.exits():
             exits.setdefault(target, []).append(loop)
-
-    def fetched(value: Value, block: Block, into: list[Instruction]) -> Value:
-        if value not in homes or block in loops.innermost[homes[value]].blocks:
-            return value
-        assert isinstance(value, Instruction)
-        carrier = carriers.setdefault(value, Variable(value.type))
-        into.append(Instruction(Op.GET, value.type, [], carrier))
-        return into[-1]
-
-    for block in dominators.order:
-        originals, block.instructions = block.instructions, []
-        for instruction in originals:
-            if instruction.op is not Op.PHI:
-                instruction.args = [fetched(v, block, block.instructions) for v in instruction.args]
-            block.instructions.append(instruction)
-    for block in dominators.order:
-        for phi in block.phis():
-            for index, source in enumerate(phi.blocks):
-                with before_terminator(function, source):
-                    phi.args[index] = fetched(phi.args[index], source, source.instructions)
-    for value, carrier in carriers.items():
-        home = homes[value]
-        with before_terminator(function, home) as builder:
-            builder.set(carrier, value)
+    reach = {block: loop.blocks for block, loop in loops.innermost.items()}
+    for carrier, home in carry_in_variables(function, reach).items():
         for target, left in exits.items():
             if dominators.dominates(home, target) and any(home in loop.blocks for loop in left):
                 _pass_through_phi(function, carrier, target, dominators.sources[target])

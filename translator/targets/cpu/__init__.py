@@ -7,8 +7,6 @@ from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
 from translator.link import link_image
-from translator.passes import run_pass
-from translator.passes.close_loops import close_loops
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
@@ -30,7 +28,6 @@ class CpuKernel:
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():
             tidy(function)
-            run_pass(close_loops, function)
         self.plan = KernelPlan(kernel.entry, layout, self.processor)
 
     def llvm(self) -> str:

@@ -1,141 +1,205 @@
-"""Where the lanes of a memory access fall: in a few dense runs, or anywhere."""
+"""The address of a memory access, as pointers to its runs or to each of its lanes."""
 
-from functools import cache
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from runtime.backends.cpu.warp import LANES, SHARED_SLACK
-from translator.ir import I32, I64, Instruction, Op, Space
+from translator.ir import I32, I64, VOID, Instruction, Op, Space, Value
 from translator.targets.cpu import lanes
 from translator.targets.cpu.context import Context, constant_of, defined_by
-from translator.targets.cpu.shapes import Shape, Table
-from translator.targets.writer import Operand
+from translator.targets.cpu.lanes import Lanes
+from translator.targets.cpu.runs import Run
+from translator.targets.cpu.shapes import Shape
+from translator.targets.writer import Operand, constant
 
-_SHORTEST_RUN = 4
-_SPARSEST = 4
-"""A run may span this many times the elements that it needs."""
+_GUESSED_RUN = 16
+_CACHE_LINE = 64
+_PREFETCH_DISTANCE = 1024
 
-
-class Run(NamedTuple):
-    """Neighbouring lanes whose elements lie within one short range of memory."""
-
-    first_lane: int
-    start: int
-    """Where the range starts, in bytes from the first lane's address."""
-    elements: Table
-    """For each lane, the index of its first element in the range."""
-    length: int
-    """Of the range, in elements."""
-
-    @property
-    def is_point(self) -> bool:
-        return len(set(self.elements)) == 1
+Results = Sequence[Operand] | None
 
 
-@cache
-def find_runs(shape: Shape, size: int, count: int, overlap: bool) -> tuple[Run, ...] | None:
-    """Each lane touches `count` elements of `size` bytes. With `overlap`, lanes may share some."""
-    group = shape.group
-    while group >= _SHORTEST_RUN:
-        offsets = shape.offsets_within(group)
-        runs = [_run(at, offsets[at : at + group], size, count) for at in range(0, LANES, group)]
-        if all(offset % (size * count) == 0 for offset in offsets) and all(
-            run.is_point
-            or (
-                run.length <= _SPARSEST * count * len(set(run.elements))
-                and (overlap or len(set(run.elements)) == group)
-            )
-            for run in runs
-        ):
-            return tuple(runs)
-        group //= 2
-    return None
+class Indexed(NamedTuple):
+    """A varying address as `base + scale * index`, where the base is the same in all lanes."""
+
+    base: Operand
+    indices: Operand
+    signed: bool
+    scale: int
 
 
-def _run(first_lane: int, offsets: Table, size: int, count: int) -> Run:
-    start = min(offsets)
-    elements = tuple((offset - start) // size for offset in offsets)
-    needed = max(elements) + count
-    whole_registers = -(-needed // 16) * 16
-    return Run(first_lane, start, elements, min(whole_registers, 1 << (needed - 1).bit_length()))
-
-
+@dataclass
 class Address:
-    """An access's address. In a window (shared, local, parameters) it is a signed 32-bit offset."""
+    """In a window (shared, local or parameters) an address is a signed 32-bit offset."""
 
-    def __init__(self, context: Context, access: Instruction) -> None:
-        self.context = context
-        self.space: Space = access.attr.space
-        self.in_window = self.space.address_type is I32
-        self.value, self.displacement = access.args[0], 0
+    context: Context
+    space: Space
+    lanes: Lanes
+    displacement: int = 0
+    source: Value | None = None
+
+    @classmethod
+    def of(cls, context: Context, access: Instruction) -> Address:
+        space, value, displacement = access.attr.space, access.args[0], 0
         while (
-            self.in_window
-            and (sum := defined_by(self.value, Op.ADD))
+            space.address_type is I32
+            and (sum := defined_by(value, Op.ADD))
             and (step := constant_of(sum.args[1])) is not None
             and abs(step) < 1 << 24
         ):  # LLVM cannot take a constant out through the widening.
-            self.value, self.displacement = sum.args[0], self.displacement + step
-        self.shape = context.shape(self.value)
+            value, displacement = sum.args[0], displacement + step
+        return cls(context, space, context.lanes(value), displacement, value)
+
+    @property
+    def shape(self) -> Shape:
+        return self.lanes.shape
+
+    @property
+    def in_window(self) -> bool:
+        return self.space.address_type is I32
 
     @property
     def has_slack(self) -> bool:
         """Whether, if one lane's address is valid, all that share its base are readable."""
-        return self.space in (Space.SHARED, Space.LOCAL) and (
-            max(self.shape.offsets) - min(self.shape.offsets) < SHARED_SLACK // 2
+        return (
+            self.space in (Space.SHARED, Space.LOCAL)
+            and not self.shape.is_varying
+            and max(self.shape.offsets) - min(self.shape.offsets) < SHARED_SLACK // 2
         )
 
-    def origin(self) -> Operand:
+    def _origin(self) -> Operand:
         context = self.context
         if self.space is Space.LOCAL:
-            return context.out.pointer(context.of_warp("local"))
-        name = "shared" if self.space is Space.SHARED else "launch.parameters"
-        return context.out.pointer(context.of_block(name))
+            origin = context.of_warp("local")
+        else:
+            origin = context.of_block(
+                "shared" if self.space is Space.SHARED else "launch.parameters"
+            )
+        return context.out.offset(context.out.pointer(origin), self.displacement)
 
     def pointer(self, address: Operand) -> Operand:
         """For a scalar or a vector of addresses."""
         out = self.context.out
-        if self.in_window:
-            moved = out.offset(self.origin(), out.resize(address, I64, signed=True))
-            return out.offset(moved, self.displacement) if self.displacement else moved
-        return out.pointer(address)
+        return out.offset(self._origin(), address) if self.in_window else out.pointer(address)
 
-    def of_run(self, run: Run) -> Operand:
-        context, lane = self.context, run.first_lane
-        base = context.lanes(self.value).parts[lane // self.shape.group]
-        return context.out.offset(self.pointer(base), self.shape.offsets[lane] + run.start)
-
-    def scattered(self) -> Operand:
-        """A vector of pointers, as one base and many indexes where the address is such a sum."""
-        context = self.context
-        if self.in_window:
-            origin = context.out.offset(self.origin(), self.displacement)
-            return context.out.offset(origin, context.vector(self.value))
-        if (sum := defined_by(self.value, Op.ADD)) is not None:
-            for base, index in (sum.args, sum.args[::-1]):
-                if context.shape(base).is_uniform:
-                    origin = context.out.pointer(context.scalar(base))
-                    return context.out.offset(origin, context.vector(index))
-        return self.pointer(context.vector(self.value))
+    # Lanes in runs
 
     def exact(self) -> list[Operand]:
-        """Conditions under which the runs are where the shape says."""
-        return lanes.unwrapped(self.context.out, self.context.lanes(self.value))
+        """Conditions under which the lanes are where the shape says."""
+        return lanes.unwrapped(self.context.out, self.lanes)
 
-    def any_running(self, first_lane: int, count: int) -> Operand:
-        out, run_mask = self.context.out, (1 << count) - 1 << first_lane
-        return out.compare("ne", out.binary("and", self.context.mask, run_mask), 0)
+    def of_run(self, run: Run) -> Operand:
+        base = self.pointer(self.lanes.parts[run.first_lane // self.shape.group])
+        return self.context.out.offset(base, self.shape.offsets[run.first_lane] + run.start)
 
-    def readable(self, run: Run, sharing: int) -> Operand:
-        """The run's address, or a harmless one if none of the `sharing` lanes around it runs."""
-        pointer = self.of_run(run)
+    def readable(self, run: Run) -> Operand:
+        """For reading without a mask: the run's address, or a harmless one if nobody wants it."""
+        context, out = self.context, self.context.out
+        sharing = self.shape.group if self.has_slack else len(run.elements)
         if sharing == LANES:
-            return pointer
-        wanted = self.any_running(run.first_lane - run.first_lane % sharing, sharing)
-        out = self.context.out
-        return out.select(wanted, pointer, out.pointer(self.context.of_block("shared")))
+            return self.of_run(run)
+        neighbours = (1 << sharing) - 1 << run.first_lane - run.first_lane % sharing
+        wanted = out.compare("ne", out.binary("and", context.mask, neighbours), 0)
+        return out.select(wanted, self.of_run(run), out.pointer(context.of_block("shared")))
 
     def element_mask(self, run: Run, count: int) -> Operand:
-        """Which elements of the range the running lanes touch."""
+        """Which elements of the run's range the running lanes touch."""
         owners = [LANES] * run.length
         for lane, element in enumerate(run.elements, run.first_lane):
             owners[element : element + count] = [lane] * count
         return self.context.out.shuffle(owners, self.context.predicate())
+
+    def prefetch(self, run: Run, size: int, writing: bool) -> None:
+        """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
+        if self.in_window or self.source not in self.context.plan.provenance.from_block_index:
+            return
+        out = self.context.out
+        for ahead in range(0, run.length * size, _CACHE_LINE):
+            target = out.offset(self.of_run(run), _PREFETCH_DISTANCE + ahead)
+            hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
+            out.call("llvm.prefetch.p0", VOID, 1, target, *hints)
+
+    # Lanes anywhere
+
+    def vector(self) -> Operand:
+        context = self.context
+        return context.vector(self.source) if self.source else lanes.vector(context.out, self.lanes)
+
+    def scattered(self) -> Operand:
+        """A vector of pointers, in the form that x86 gathers with."""
+        out, (base, index, signed, scale) = self.context.out, self._indexed()
+        step = out.binary("mul", out.resize(index, I64, signed), scale)
+        return out.offset(self._origin() if self.in_window else out.pointer(base), step)
+
+    def _indexed(self) -> Indexed:
+        context, value = self.context, self.source
+        base = constant(self.lanes.type, 0)
+        if self.in_window or value is None:
+            return Indexed(base, self.vector(), True, 1)
+        while sum := defined_by(value, Op.ADD):
+            shared = [term for term in sum.args if context.shape(term).is_uniform]
+            if not shared:
+                break
+            base = context.out.binary("add", base, context.scalar(shared[0]))
+            value = sum.args[sum.args[0] is shared[0]]
+        scale, signed = 1, True
+        if product := defined_by(value, Op.MUL, Op.SHL):
+            factor = constant_of(product.args[1])
+            if factor is not None and 0 < factor <= (1024 if product.op is Op.MUL else 10):
+                value, scale = product.args[0], factor if product.op is Op.MUL else 1 << factor
+        if (widening := defined_by(value, Op.SEXT, Op.ZEXT)) and widening.args[0].type is I32:
+            value, signed = widening.args[0], widening.op is Op.SEXT
+        return Indexed(base, context.vector(value), signed, scale)
+
+    def guess_dense(self, stride: int) -> tuple[Address, list[Operand]] | None:
+        """An address with neighbours side by side, and the conditions under which it is this one.
+
+        Indexes that were clamped, wrapped or flipped have no shape, yet are mostly in a row.
+        """
+        context, out = self.context, self.context.out
+        if not self.shape.is_varying or self.source in context.plan.provenance.from_data:
+            return None
+        base, index, signed, scale = self._indexed()
+        if stride % scale:
+            return None
+        step, held = stride // scale, out.spill(index)
+        starts, bases, conditions = [], [], []
+        for first in range(0, LANES, _GUESSED_RUN):
+            rest = out.binary("or", out.binary("lshr", context.mask, first), 1 << _GUESSED_RUN - 1)
+            lane = context.first_lane(rest)
+            position = out.binary("mul", out.binary("add", lane, first), index.type.size)
+            sample = out.load(out.offset(held, position), index.type)
+            back = out.binary("mul", lane, step)
+            starts.append(out.binary("sub", sample, out.resize(back, index.type)))
+            wide = (out.resize(sample, base.type, signed), out.resize(back, base.type))
+            bases.append(
+                out.binary("add", base, out.binary("mul", out.binary("sub", *wide), scale))
+            )
+            if index.type is not base.type:
+                top = (1 << 32 - signed) - _GUESSED_RUN * step
+                conditions.append(out.compare("slt" if signed else "ult", sample, top))
+
+        def row(distance: int) -> Shape:
+            return Shape(
+                _GUESSED_RUN, tuple(lane % _GUESSED_RUN * distance for lane in range(LANES))
+            )
+
+        expected = lanes.vector(out, Lanes(row(step), tuple(starts)))
+        conditions.append(out.compare("eq", context.bits(out.compare("ne", index, expected)), 0))
+        return replace(self, lanes=Lanes(row(stride), tuple(bases))), conditions
+
+    def rarely(
+        self, key: object, operands: Sequence[Operand], body: Callable[..., Results]
+    ) -> list[Operand]:
+        """Call `body(address, *operands)` out of line. Windows have no need of it."""
+        parts = self.lanes.parts
+
+        def inner(context: Context, *own: Operand) -> Results:
+            moved = Lanes(self.shape, own[: len(parts)])
+            return body(Address(context, self.space, moved), *own[len(parts) :])
+
+        layout = self.shape._replace(known=0, low=())
+        return self.context.outlined((key, self.space, layout), [*parts, *operands], inner)

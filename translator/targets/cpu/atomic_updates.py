@@ -22,7 +22,7 @@ from translator.targets.writer import Operand, Writer, constant, mangle
 
 def emit_atomic(context: Context, atomic: Instruction, used: bool) -> Operand | None:
     """Gives each lane's old value if that is `used`."""
-    out, address, type = context.out, Address(context, atomic), atomic.type
+    out, address, type = context.out, Address.of(context, atomic), atomic.type
     access: Access = atomic.attr
     operands = [context.operand(value) for value in atomic.args[1:]]
     results = [type] if used else []
@@ -47,15 +47,15 @@ def emit_atomic(context: Context, atomic: Instruction, used: bool) -> Operand | 
 
     context.compiler_barrier()
     if not address.shape.is_uniform:
-        olds = context.for_each_lane([context.vector(address.value), *operands], results, one_lane)
+        olds = context.for_each_lane([address.vector(), *operands], results, one_lane)
     elif access.kind is AtomicKind.ADD and not used:
         running = out.select(
             context.predicate(), context.vector(atomic.args[1]), constant(type, 0, LANES)
         )
         total = out.call(f"llvm.vector.reduce.add.{mangle(type, LANES)}", type, 1, running)
-        olds = one_lane(total, context.scalar(address.value), total)
+        olds = one_lane(total, address.lanes.parts[0], total)
     else:  # The lanes take their turns on a copy, and one exchange publishes them all.
-        pointer = checked_pointer(address, context.scalar(address.value), type.size)
+        pointer = checked_pointer(address, address.lanes.parts[0], type.size)
         olds = _retry(context, pointer, type, all_lanes, shared=access.space is Space.SHARED)
     context.compiler_barrier()
     return olds[0] if used else None

@@ -9,8 +9,9 @@ from translator.ir import I1, I32, I64, VOID, Constant, Instruction, Type, Value
 from translator.ir.types import INTEGERS
 from translator.targets.cpu import lanes
 from translator.targets.cpu.lanes import Lanes
+from translator.targets.cpu.plan import FunctionPlan
 from translator.targets.cpu.processor import Processor
-from translator.targets.cpu.shapes import EXACT, Shape
+from translator.targets.cpu.shapes import EXACT
 from translator.targets.writer import POINTER, Operand, Writer, constant, listed, returned, spell
 
 INVARIANT = ", !invariant.load !{}"
@@ -35,10 +36,11 @@ class Context:
     skipped. So a value goes from one to another through a slot, and LLVM rebuilds SSA form.
     """
 
-    def __init__(self, out: Writer, processor: Processor, shape: Callable[[Value], Shape]) -> None:
+    def __init__(self, out: Writer, processor: Processor, plan: FunctionPlan) -> None:
         self.out = out
         self.processor = processor
-        self.shape = shape
+        self.plan = plan
+        self.shape = plan.uniformity.shape
         self.block = Operand(POINTER, 1, "%block")
         self.warp = Operand(POINTER, 1, "%warp")
         self.strand = out.slot(POINTER)
@@ -145,7 +147,7 @@ class Context:
         out, passed = self.out, [self.block, self.warp, self.mask, *operands]
         key = key, *(operand[:2] for operand in operands)
         if key not in out.module.helpers:
-            inner = Context(Writer(out.module), self.processor, self.shape)
+            inner = Context(Writer(out.module), self.processor, self.plan)
             inner.mask = Operand(I32, 1, "%mask")
             own = [Operand(*operand[:2], f"%own{index}") for index, operand in enumerate(operands)]
             results = body(inner, *own) or []
@@ -224,6 +226,15 @@ class Context:
 
     def compiler_barrier(self) -> None:
         self.out.assembly(VOID, "", "~{memory}")
+
+    @contextmanager
+    def in_order(self, wanted: bool = True) -> Iterator[None]:
+        """Keep LLVM from moving any access into, out of or across what is emitted inside."""
+        if wanted:
+            self.compiler_barrier()
+        yield
+        if wanted:
+            self.compiler_barrier()
 
 
 def constant_of(value: Value) -> int | None:

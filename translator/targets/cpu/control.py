@@ -50,7 +50,7 @@ class FunctionEmitter:
         self.plan = kernel.functions[function]
         self.schedule = self.plan.schedule
         self.out = out = Writer(module)
-        self.context = Context(out, kernel.processor, self.plan.uniformity.shape)
+        self.context = Context(out, kernel.processor, self.plan)
         self.is_entry = function is kernel.entry
         self.pending = {block: out.slot(I32) for block in self.schedule.order}
         self.ran_with = {block: out.slot(I32) for block in self.schedule.order}

@@ -6,6 +6,7 @@ from translator.ir.opcodes import Effect
 from translator.targets import atomics
 from translator.targets.cpu import lanes, x86
 from translator.targets.cpu.atomic_updates import emit_atomic
+from translator.targets.cpu.comparisons import compare_in_scalars
 from translator.targets.cpu.context import INVARIANT, Context, field
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.loads import emit_load
@@ -82,6 +83,8 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
 
 def _compute(context: Context, instruction: Instruction) -> Lanes:
     out, shape = context.out, context.shape(instruction)
+    if shape.is_varying and (mask := compare_in_scalars(context, instruction)):
+        return whole(context.predicate(mask))
     if shape.is_varying:
         vectors = [context.vector(value) for value in instruction.args]
         return whole(x86.emit_arithmetic(out, instruction, vectors))

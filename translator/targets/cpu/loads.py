@@ -3,86 +3,99 @@
 from collections.abc import Sequence
 
 from runtime.backends.cpu.warp import LANES
-from translator.ir import Access, Instruction, Order, Space, Type
-from translator.targets.cpu.addresses import Address, Run, find_runs
+from translator.ir import I32, Instruction, Order, Space, Type
+from translator.targets.cpu.addresses import Address
 from translator.targets.cpu.context import INVARIANT, Context
 from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.runs import Run, find_runs
 from translator.targets.writer import POINTER, Operand, constant, mangle
 
 
 def emit_load(context: Context, load: Instruction) -> list[Lanes]:
-    access: Access = load.attr
-    ordered = access.order is not Order.PLAIN
-    if ordered:  # x86 orders loads already, and does not tear aligned ones.
-        context.compiler_barrier()
-    results = _Load(context, load).emit()
-    if ordered:
-        context.compiler_barrier()
-    return results
+    address, shape = Address.of(context, load), context.shape(load)
+    reader = _Reader(load.attr.element or load.type, load.attr.length)
+    # x86 keeps loads in order already, and does not tear aligned ones.
+    with context.in_order(load.attr.order is not Order.PLAIN):
+        if shape.is_varying:
+            return list(map(whole, reader.vectors(address)))
+        firsts = range(0, LANES, shape.group)
+        loaded = (reader.point(address, Run(at, 0, (0,) * shape.group, 1)) for at in firsts)
+        return [Lanes(shape, parts) for parts in zip(*loaded, strict=True)]
 
 
-class _Load:
-    def __init__(self, context: Context, load: Instruction) -> None:
-        self.context, self.out = context, context.out
-        self.address = Address(context, load)
-        self.shape = context.shape(load)
-        self.type: Type = load.attr.element or load.type
-        self.count: int = load.attr.length
+class _Reader:
+    """Each lane loads `count` values of one type."""
 
-    def emit(self) -> list[Lanes]:
-        address, group = self.address, self.shape.group
-        if not self.shape.is_varying:
-            points = (Run(lane, 0, (0,) * group, self.count) for lane in range(0, LANES, group))
-            loaded = zip(*map(self._point, points), strict=True)
-            return [Lanes(self.shape, parts) for parts in loaded]
-        runs = find_runs(address.shape, self.type.size, self.count, address.has_slack)
-        if runs is None:
-            return list(map(whole, self._gather()))
-        vectors = self.context.choose(address.exact(), lambda: self._dense(runs), self._gather)
-        return list(map(whole, vectors))
+    def __init__(self, type: Type, count: int) -> None:
+        self.type, self.count = type, count
 
-    def _scalars(self, pointer: Operand) -> list[Operand]:
-        suffix = INVARIANT if self.address.space is Space.PARAM and self.shape.is_uniform else ""
-        loaded = self.out.load(pointer, self.type, self.count, suffix)
-        return (
-            [self.out.extract(loaded, i) for i in range(self.count)] if self.count > 1 else [loaded]
-        )
+    def vectors(self, address: Address) -> list[Operand]:
+        context = address.context
+        if runs := self._runs(address):
+            return context.choose(
+                address.exact(),
+                lambda: self._dense(address, runs),
+                lambda: address.rarely(("load", self.type, self.count), [], self._gather),
+            )
+        if guess := address.guess_dense(self.type.size * self.count):
+            dense, conditions = guess
+            return context.choose(
+                conditions, lambda: self.vectors(dense), lambda: self._gather(address), likely=False
+            )
+        if address.has_slack and self.count == 1:  # Faster than a gather, and needs no mask.
+            lanes = (Run(lane, 0, (0,), 1) for lane in range(LANES))
+            return [context.out.pack([self.point(address, run)[0] for run in lanes])]
+        return self._gather(address)
 
-    def _point(self, run: Run) -> list[Operand]:
-        address = self.address
-        sharing = address.shape.group if address.has_slack else len(run.elements)
-        return self._scalars(address.readable(run, sharing))
+    def _runs(self, address: Address) -> Sequence[Run] | None:
+        return find_runs(address.shape, self.type.size, self.count, address.has_slack)
 
-    def _dense(self, runs: Sequence[Run]) -> list[Operand]:
-        pieces = zip(*map(self._run, runs), strict=True)
-        return [self.out.concatenate(piece) for piece in pieces]
+    def point(self, address: Address, run: Run) -> list[Operand]:
+        fixed = address.space is Space.PARAM and address.shape.is_uniform
+        return self._scalars(address, address.readable(run), INVARIANT if fixed else "")
 
-    def _run(self, run: Run) -> list[Operand]:
-        address, out = self.address, self.out
+    def _scalars(self, address: Address, pointer: Operand, suffix: str = "") -> list[Operand]:
+        out = address.context.out
+        loaded = out.load(pointer, self.type, self.count, suffix)
+        return [out.extract(loaded, i) for i in range(self.count)] if self.count > 1 else [loaded]
+
+    def _dense(self, address: Address, runs: Sequence[Run]) -> list[Operand]:
+        pieces = zip(*(self._run(address, run) for run in runs), strict=True)
+        return [address.context.out.concatenate(piece) for piece in pieces]
+
+    def _run(self, address: Address, run: Run) -> list[Operand]:
+        out, type = address.context.out, self.type
         if run.is_point:
-            return [out.splat(scalar, len(run.elements)) for scalar in self._point(run)]
+            return [out.splat(scalar, len(run.elements)) for scalar in self.point(address, run)]
         if address.has_slack:
-            loaded = out.load(address.readable(run, address.shape.group), self.type, run.length)
+            loaded = out.load(address.readable(run), type, run.length)
         else:
+            address.prefetch(run, type.size, writing=False)
+            name, mask = mangle(type, run.length), address.element_mask(run, self.count)
+            operands = address.of_run(run), mask, constant(type, 0, run.length)
             loaded = out.call(
-                f"llvm.masked.load.{mangle(self.type, run.length)}.p0",
-                self.type,
-                run.length,
-                address.of_run(run),
-                address.element_mask(run, self.count),
-                constant(self.type, 0, run.length),
-                align=self.type.size,
+                f"llvm.masked.load.{name}.p0", type, run.length, *operands, align=type.size
             )
         return [out.shuffle((e + i for e in run.elements), loaded) for i in range(self.count)]
 
-    def _gather(self) -> list[Operand]:
-        context, address = self.context, self.address
-        if self.count > 1 or self.type.size < 4:  # A vector must not be torn.
+    def _gather(self, address: Address) -> list[Operand]:
+        context, out, type = address.context, address.context.out, self.type
+        if self.count > 1:  # A lane's vector must not be torn.
             return context.for_each_lane(
-                [context.vector(address.value)],
-                [self.type] * self.count,
-                lambda _, where: self._scalars(address.pointer(where)),
+                [address.vector()],
+                [type] * self.count,
+                lambda _, where: self._scalars(address, address.pointer(where)),
             )
-        name = f"llvm.masked.gather.{mangle(self.type, LANES)}.{mangle(POINTER, LANES)}"
-        operands = address.scattered(), context.predicate(), constant(self.type, 0, LANES)
-        return [self.out.call(name, self.type, LANES, *operands, align=self.type.size)]
+        if type.size >= 4:
+            return [_gather(context, type, address.scattered())]
+        # Nothing gathers bytes. The word around one is on the same page.
+        bytes_at = out.integer(address.scattered())
+        words = _gather(context, I32, out.pointer(out.binary("and", bytes_at, -4)))
+        shift = out.binary("shl", out.binary("and", out.resize(bytes_at, I32), 3), 3)
+        return [out.resize(out.binary("lshr", words, shift), type)]
+
+
+def _gather(context: Context, type: Type, pointers: Operand) -> Operand:
+    name = f"llvm.masked.gather.{mangle(type, LANES)}.{mangle(POINTER, LANES)}"
+    operands = pointers, context.predicate(), constant(type, 0, LANES)
+    return context.out.call(name, type, LANES, *operands, align=type.size)

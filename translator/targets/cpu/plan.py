@@ -1,8 +1,13 @@
 """What the emitters must know of the whole kernel before they write any function of it."""
 
 from translator.ir import Block, Function, Op
-from translator.ir.editing import users
+from translator.passes import run_pass
+from translator.passes.close_loops import close_loops
+from translator.passes.optimise import tidy
+from translator.passes.promote_variables import promote_variables
 from translator.targets.cpu.processor import Processor
+from translator.targets.cpu.provenance import Provenance
+from translator.targets.cpu.regroup import regroup
 from translator.targets.cpu.schedule import SYNCHRONISING
 from translator.targets.cpu.uniformity import Uniformity
 from translator.targets.cpu.waiting import begins_by_waiting_for_all
@@ -11,9 +16,16 @@ from translator.targets.cpu.waiting import begins_by_waiting_for_all
 class FunctionPlan:
     def __init__(self, function: Function, layout: int) -> None:
         self.function = function
+        run_pass(close_loops, function)
         self.uniformity = Uniformity(function, layout)
+        if regroup(function, self.uniformity, layout):
+            run_pass(promote_variables, function)
+            tidy(function)
+            run_pass(close_loops, function)
+            self.uniformity = Uniformity(function, layout)
         self.schedule = self.uniformity.schedule
-        self.used_by = users(function)
+        self.used_by = self.uniformity.used_by
+        self.provenance = Provenance(self.uniformity)
         loops = self.schedule.waiting_loops
         self.waiting_headers = {loop.header: loop.latches[0] for loop in loops}
         self.synchronising = [

@@ -243,6 +243,11 @@ def _bitwise(op: Op, type: Type, shape: Shape, better_known: Shape) -> Shape | N
     return make(type, group, offsets, known, low)
 
 
+def never_wraps(shape: Shape) -> bool:
+    """Whether the lanes of each run differ only in known bits below the sign."""
+    return _low_bits(shape, min(shape.known, 31)) is not None
+
+
 def _comparison(op: Op, first: Shape, second: Shape) -> Shape | None:
     """Uniform if the high bits are, and the low bits give every lane the same answer."""
     known = min(first.known, second.known)
@@ -253,7 +258,7 @@ def _comparison(op: Op, first: Shape, second: Shape) -> Shape | None:
 
 
 def _widened(type: Type, source: Type, shape: Shape, signed: bool) -> Shape:
-    if _low_bits(shape, shape.known) is not None:
+    if never_wraps(shape):
         return shape
     if shape.level_group > 1:
         return Shape(shape.level_group, ZEROS, shape.known, shape.low)

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from runtime.backends.cpu.warp import ARENA_MARGIN, LANES
+from runtime.backends.cpu.warp import LANES
 from translator.ir import (
     I64,
     VOID,
     Instruction,
     Order,
 )
-from translator.targets.cpu.addresses import Address, Run, find_runs
+from translator.targets.cpu.addresses import Address
 from translator.targets.cpu.context import Context
-from translator.targets.writer import Operand, constant, mangle
+from translator.targets.cpu.runs import Run, find_runs
+from translator.targets.writer import POINTER, Operand, constant, mangle
 
 
 def allowed(context: Context, address: Operand, size: int) -> Operand:
@@ -37,62 +38,83 @@ def checked_pointer(address: Address, where: Operand, size: int) -> Operand:
 
 
 def emit_store(context: Context, store: Instruction) -> None:
-    ordered = store.attr.order is not Order.PLAIN
-    if ordered:
-        context.compiler_barrier()
-    _Store(context, store).emit()
-    if ordered:
-        context.compiler_barrier()
-
-
-class _Store:
-    def __init__(self, context: Context, store: Instruction) -> None:
-        self.context, self.out = context, context.out
-        self.address = Address(context, store)
-        self.values = store.args[1:]
-        self.type, self.count = self.values[0].type, len(self.values)
-        self.size = self.type.size * self.count
-
-    def emit(self) -> None:
-        context, address = self.context, self.address
+    address, out = Address.of(context, store), context.out
+    with context.in_order(store.attr.order is not Order.PLAIN):
         if address.shape.is_uniform:
-            lane = context.last_lane()
-            operands = map(context.operand, self.values)
-            scalars = [self.out.extract(o, lane) if o.lanes > 1 else o for o in operands]
-            self._one_lane(lane, context.scalar(address.value), *scalars)
-            return
-        runs = find_runs(address.shape, self.type.size, self.count, False)
-        if runs is None or any(run.is_point for run in runs):
-            self._scatter()
-            return
+            lane, operands = context.last_lane(), map(context.operand, store.args[1:])
+            scalars = [out.extract(each, lane) if each.lanes > 1 else each for each in operands]
+            _store_lane(address, address.lanes.parts[0], scalars)
+        else:
+            _store(address, [context.vector(value) for value in store.args[1:]])
+
+
+def _store(address: Address, vectors: list[Operand]) -> None:
+    context, out = address.context, address.context.out
+    size = vectors[0].type.size * len(vectors)
+    runs = find_runs(address.shape, vectors[0].type.size, len(vectors), False)
+
+    def carefully() -> None:
+        address.rarely("store", vectors, lambda inner, *own: _each_lane(inner, own, checked=True))
+
+    if runs and not any(run.is_point for run in runs):
         conditions = address.exact()
         if not address.in_window:
-            assert all(run.length * self.type.size < ARENA_MARGIN for run in runs)
-            starts = (self.out.integer(address.of_run(run)) for run in runs)
-            conditions += [allowed(context, start, self.size) for start in starts]
-        context.choose(conditions, lambda: self._dense(runs), self._scatter)
+            conditions += [allowed(context, out.integer(address.of_run(run)), size) for run in runs]
+        context.choose(conditions, lambda: _dense(address, runs, vectors), carefully)
+        return
 
-    def _dense(self, runs: Sequence[Run]) -> None:
-        out, vectors = self.out, [self.context.vector(value) for value in self.values]
-        all_values = out.concatenate(vectors)
-        for run in runs:
-            sources = [0] * run.length
-            for lane, element in enumerate(run.elements, run.first_lane):
-                sources[element : element + self.count] = range(lane, LANES * self.count, LANES)
-            out.call(
-                f"llvm.masked.store.{mangle(self.type, run.length)}.p0",
-                VOID,
-                1,
-                out.shuffle(sources, all_values),
-                self.address.of_run(run),
-                self.address.element_mask(run, self.count),
-                align=self.type.size,
-            )
+    def scatter() -> None:
+        permitted = []
+        if not address.in_window:
+            good = context.bits(allowed(context, address.vector(), size))
+            permitted = [out.compare("eq", good, context.mask)]
+        context.choose(permitted, lambda: _scatter(address, vectors), carefully)
 
-    def _scatter(self) -> None:
-        operands = [self.context.operand(value) for value in (self.address.value, *self.values)]
-        self.context.for_each_lane(operands, [], self._one_lane)
+    if guess := address.guess_dense(size):
+        dense, conditions = guess
+        context.choose(conditions, lambda: _store(dense, vectors), scatter, likely=False)
+    else:
+        scatter()
 
-    def _one_lane(self, _: Operand, where: Operand, *scalars: Operand) -> None:
-        pointer = checked_pointer(self.address, where, self.size)
-        self.out.store(pointer, self.out.pack(scalars))
+
+def _dense(address: Address, runs: Sequence[Run], vectors: Sequence[Operand]) -> None:
+    out, type, count = address.context.out, vectors[0].type, len(vectors)
+    all_values = out.concatenate(vectors)
+    for run in runs:
+        sources = [0] * run.length
+        for lane, element in enumerate(run.elements, run.first_lane):
+            sources[element : element + count] = range(lane, LANES * count, LANES)
+        address.prefetch(run, type.size, writing=True)
+        operands = (
+            out.shuffle(sources, all_values),
+            address.of_run(run),
+            address.element_mask(run, count),
+        )
+        name = f"llvm.masked.store.{mangle(type, run.length)}.p0"
+        out.call(name, VOID, 1, *operands, align=type.size)
+
+
+def _scatter(address: Address, vectors: Sequence[Operand]) -> None:
+    context, type = address.context, vectors[0].type
+    if not context.processor.avx512 or len(vectors) > 1 or type.size < 4:
+        _each_lane(address, vectors, checked=False)
+        return
+    name = f"llvm.masked.scatter.{mangle(type, LANES)}.{mangle(POINTER, LANES)}"
+    operands = vectors[0], address.scattered(), context.predicate()
+    context.out.call(name, VOID, 1, *operands, align=type.size)
+
+
+def _each_lane(address: Address, vectors: Sequence[Operand], checked: bool) -> None:
+    address.context.for_each_lane(
+        [address.vector(), *vectors],
+        [],
+        lambda _, where, *scalars: _store_lane(address, where, scalars, checked),
+    )
+
+
+def _store_lane(
+    address: Address, where: Operand, scalars: Sequence[Operand], checked: bool = True
+) -> None:
+    out, size = address.context.out, scalars[0].type.size * len(scalars)
+    pointer = checked_pointer(address, where, size) if checked else address.pointer(where)
+    out.store(pointer, out.pack(scalars))

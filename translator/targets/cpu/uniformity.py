@@ -41,14 +41,15 @@ def special_shapes(layout: int) -> dict[object, Shape]:
 class Uniformity:
     """Starts from the hope that everything is uniform, and gives up as little as it must."""
 
-    def __init__(self, function: Function, layout: int) -> None:
+    def __init__(self, function: Function, layout: int, merging: bool = True) -> None:
+        """Without `merging`, the shapes are those that would hold if lanes never rejoined."""
         self.schedule = schedule = Schedule(function)
         self.divergent: set[Block] = set()
         self._specials = special_shapes(layout)
         self._shapes: dict[Value, Shape] = dict.fromkeys(function.parameters, VARYING)
         self._on_entry: dict[Instruction, Shape] = {}
         self._headers = {loop.header for loop in schedule.loops}
-        used_by = users(function)
+        used_by = self.used_by = users(function)
         stale = self._stale = {each for block in schedule.order for each in block.instructions}
         schedule.follow_lanes(self.divergent)
         while stale:
@@ -61,7 +62,7 @@ class Uniformity:
                         if self._shapes.get(each) != shape:
                             self._shapes[each] = shape
                             stale.update(used_by.get(each, ()))
-            if len(self.divergent) > diverged:
+            if merging and len(self.divergent) > diverged:
                 before = schedule.merges
                 schedule.follow_lanes(self.divergent)
                 stale.update(phi for block in schedule.merges - before for phi in block.phis())
