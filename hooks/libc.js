@@ -1,0 +1,40 @@
+// Takes Frida's own hooks back out of the C library.
+//
+// Frida's agent catches SIGSEGV, SIGABRT and their kin, and diverts `sigaction` to stay in front.
+// That swallows a signal that is raised rather than caused, and slows every handled fault. It also
+// holds up `exit`, even in the child of `vfork`. This release of Frida has no option against either.
+
+const libc = Process.getModuleByName('libc.so.6');
+
+function libcFunction(name, result, parameters) {
+  return new NativeFunction(libc.getExportByName(name), result, parameters, EXCLUSIVE);
+}
+
+// Holding the script's lock throughout keeps calls that come from the loader in order.
+const EXCLUSIVE = { scheduling: 'exclusive', exceptions: 'propagate' };
+
+function restoreLibc() {
+  const CAUGHT_SIGNALS = [4, 5, 6, 7, 8, 11, 31];
+  const HOOKED_FUNCTIONS = ['signal', 'sigaction', 'exit', '_exit', 'abort'];
+  const SIGACTION_BYTES = 152;
+  const HOOK_BYTES = 16;
+
+  const sigaction = libcFunction('sigaction', 'int', ['int', 'pointer', 'pointer']);
+  // While it is still diverted, `sigaction` tells the application's handlers.
+  const actions = CAUGHT_SIGNALS.map((number) => {
+    const action = Memory.alloc(SIGACTION_BYTES);
+    sigaction(number, NULL, action);
+    return action;
+  });
+
+  const file = new File(libc.path, 'rb');
+  for (const name of HOOKED_FUNCTIONS) {
+    const address = libc.getExportByName(name);
+    file.seek(address.sub(libc.base).toInt32()); // glibc's code lies at its own file offset.
+    const original = file.readBytes(HOOK_BYTES);
+    Memory.patchCode(address, HOOK_BYTES, (code) => code.writeByteArray(original));
+  }
+  file.close();
+
+  CAUGHT_SIGNALS.forEach((number, index) => sigaction(number, actions[index], NULL));
+}

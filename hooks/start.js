@@ -1,0 +1,4 @@
+// The agent under `zluda-run`, where the gate is already loaded and waits for this to finish.
+
+restoreLibc();
+new Redirector((name) => Module.getGlobalExportByName(name)).watch();

@@ -1,0 +1,1 @@
+"""Gets the runtime into a process. `docs/interception.md` describes how."""

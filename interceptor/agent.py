@@ -1,0 +1,39 @@
+"""Puts the scripts of `hooks/` together for Frida."""
+
+import json
+from pathlib import Path
+from typing import cast
+
+from interceptor.gate import attachment, entries, helpers, modules
+from interceptor.kit import Kit
+from runtime.cache import PRODUCT_ROOT
+from runtime.native import Linked
+
+GATE_EXPORTS = {
+    "ask": helpers.ask,
+    "boot": entries.boot,
+    "holdsCuda": modules.holds_cuda,
+    "refuse": attachment.refuse,
+    "stubs": entries.STUBS,
+}
+"""What the scripts use of the gate, by their names for it."""
+
+
+def source(names: list[str], settings: dict[str, object]) -> str:
+    """One script in which those named see `settings`, and what the earlier ones define."""
+    parts = [Path(PRODUCT_ROOT, "hooks", f"{name}.js").read_text("utf-8") for name in names]
+    return "\n".join([f"const settings = {json.dumps(settings)};", *parts])
+
+
+def redirection(kit: Kit) -> dict[str, object]:
+    """The settings of `redirect.js`."""
+    return {
+        "symbols": {name: symbol(thing) for name, thing in GATE_EXPORTS.items()},
+        "stubBytes": entries.STUB_BYTES,
+        "plans": kit.plans,
+    }
+
+
+def symbol(thing: object) -> str:
+    """The name under which the gate exports a native function or a routine."""
+    return cast(Linked, thing).symbol

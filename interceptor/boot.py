@@ -1,0 +1,35 @@
+"""The first Python that runs in the application: it hands the gate's slots to the runtime."""
+
+import ctypes
+import os
+
+import runtime.start
+from interceptor.gate import entries, libc
+from runtime.native import address, bind, live
+
+
+def start(library_path: str, prefix: str, python: str, fingerprint: str) -> None:
+    """If this fails, the gate finds no observer and makes every CUDA call fail."""
+    flags = libc.RTLD_NOW | libc.RTLD_NOLOAD
+    library = libc.dlmopen(libc.LM_ID_BASE, os.fsencode(library_path), flags)
+    bind(library)  # The library needs the gate, so the gate's symbols are found through it.
+    try:
+        runtime.start.start(
+            library=library,
+            slots=address(entries.SLOTS),
+            stubs=address(entries.STUBS),
+            stub_bytes=entries.STUB_BYTES,
+            prefix=prefix,
+            python=python,
+            fingerprint=fingerprint,
+        )
+    except Exception as error:
+        os.write(2, f"zluda: {error}\n".encode(errors="backslashreplace"))
+    else:
+        live(entries.BOOT).observer = ctypes.cast(_observer, ctypes.c_void_p).value or 0
+
+
+@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)
+def _observer(request: bytes) -> int:
+    """Answers `zluda attach` with a string that the caller frees."""
+    return libc.strdup(b"{}")

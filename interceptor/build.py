@@ -1,0 +1,133 @@
+"""Builds a kit: compiles and links the gate, the runtime's native code and the stand-ins."""
+
+import fcntl
+import os
+import sys
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from interceptor import agent, stand_ins
+from interceptor.errors import InterceptorError
+from interceptor.gate import attachment, constants, entries, environment, interpreter
+from interceptor.kit import GATE_SONAME, Kit
+from interceptor.private_python import PREFIX, PrivatePython, private_name
+from runtime import cache
+from runtime.native import Extern
+from runtime.start import NATIVE
+from translator.link import link_library
+from translator.native import compile_library
+
+_LIBC = "libc.so.6"
+_OLDEST_GLIBC = (2, 34)
+
+_HELPER_SCRIPT = """import sys
+sys.path += {path!a}
+sys.pycache_prefix = {bytecode!a}
+import interceptor.helper
+interceptor.helper.main({agent!a}, *sys.argv[1:])
+"""
+_BOOT_SCRIPT = """import sys
+sys.pycache_prefix = {bytecode!a}
+import interceptor.boot
+interceptor.boot.start(*{arguments!a})
+"""
+
+
+def build(kit: Kit) -> None:
+    """Of several first runs one builds, and the others wait for it."""
+    _check_system(kit)
+    try:
+        os.makedirs(os.path.dirname(kit.folder), mode=0o700, exist_ok=True)
+        os.makedirs(kit.folder, mode=0o700, exist_ok=True)
+        with open(f"{kit.folder}/lock", "wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not os.path.exists(kit.finished):
+                _write_runtime(kit)
+                _write_gate(kit)
+                for name, library in stand_ins.libraries():
+                    cache.write_atomically(f"{kit.libraries}/{name}", library)
+                script = agent.source(["libc", "redirect", "start"], agent.redirection(kit))
+                cache.write_atomically(kit.agent, script.encode())
+                cache.write_atomically(kit.finished, b"")
+    except OSError as error:
+        raise InterceptorError(
+            f"cannot write to {kit.folder}: {error.strerror}",
+            "set ZLUDA_CACHE_DIR to a folder of your own that has 20 MB free",
+        ) from None
+
+
+def _check_system(kit: Kit) -> None:
+    if any(character in kit.folder for character in ":;$\n"):
+        raise InterceptorError(
+            f"the loader cannot use a path with `:`, `;`, `$` or a line break: {kit.folder!r}",
+            "set ZLUDA_CACHE_DIR to another folder",
+        )
+    if os.statvfs(cache.folder()).f_flag & os.ST_NOEXEC:
+        raise InterceptorError(
+            f"cannot load libraries from {cache.folder()}: it is mounted with noexec",
+            "set ZLUDA_CACHE_DIR to a folder on another file system",
+        )
+    libc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+    if tuple(map(int, libc.split()[-1].split(".")[:2])) < _OLDEST_GLIBC:
+        raise InterceptorError(f"this system has {libc}, and zluda needs 2.34 or later")
+
+
+def _write_gate(kit: Kit) -> None:
+    script = f"{kit.folder}/helper.py"
+    text = _HELPER_SCRIPT.format(path=_our_path(), bytecode=_bytecode_folder(kit), agent=kit.agent)
+    cache.write_atomically(script, text.encode())
+    strings = _strings(
+        {
+            constants.HOST_PYTHON: sys.executable,
+            constants.HELPER_SCRIPT: script,
+            constants.LIBRARY_FOLDER: kit.libraries,
+            constants.RUNTIME_LIBRARY: kit.runtime,
+        }
+    )
+    link = partial(link_library, strings, soname=GATE_SONAME, needed=[_LIBC])
+    core = [entries, *agent.GATE_EXPORTS.values()]
+    passive = link(compile_library(core), init=agent.symbol(entries.prepare))
+    cache.write_atomically(kit.passive_gate, passive)
+    code = compile_library([*core, attachment, environment])
+    preloaded = link(code, init=agent.symbol(attachment.enter_process), init_first=True)
+    cache.write_atomically(kit.preloaded_gate, preloaded)
+
+
+def _write_runtime(kit: Kit) -> None:
+    python = PrivatePython(kit.python)
+    python.build()
+    arguments = (kit.runtime, PREFIX, sys.executable, cache.fingerprint())
+    strings = {
+        constants.PRIVATE_LIBRARY: python.library,
+        constants.PRIVATE_PROGRAM: python.program,
+        constants.BOOT_SCRIPT: _BOOT_SCRIPT.format(
+            bytecode=_bytecode_folder(kit), arguments=arguments
+        ),
+    }
+    library = link_library(
+        compile_library([*NATIVE, interpreter]),
+        _strings(strings),
+        needed=[GATE_SONAME, python.library, _LIBC],
+        init=agent.symbol(interpreter.start),
+        rename_import=private_name,
+    )
+    cache.write_atomically(kit.runtime, library)
+
+
+def _strings(values: dict[Extern, str]) -> bytes:
+    return compile_library(
+        constants.define(name, os.fsencode(text)) for name, text in values.items()
+    )
+
+
+def _our_path() -> list[str]:
+    """The helper runs without `site`, for speed, and must not see the user's PYTHONPATH."""
+    specs = (find_spec(name) for name in ("frida", "numpy", "capstone", "elftools"))
+    homes = (str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin)
+    return list(dict.fromkeys([cache.PRODUCT_ROOT, *homes]))
+
+
+def _bytecode_folder(kit: Kit) -> str | None:
+    """A read-only installation may have come without bytecode."""
+    return None if os.access(cache.PRODUCT_ROOT, os.W_OK) else f"{kit.folder}/bytecode"

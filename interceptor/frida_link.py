@@ -1,0 +1,72 @@
+"""A session with Frida's agent in one process.
+
+This uses Frida's extension module alone. Its package, with asyncio, takes three times as long to
+import, and the attacher runs before every program.
+"""
+
+import os
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
+
+from interceptor.errors import InterceptorError
+from interceptor.isolation import deny_connections
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_YAMA_SETTING = "/proc/sys/kernel/yama/ptrace_scope"
+
+
+class Link:
+    """Frida's threads start here, after which this process can connect to nothing."""
+
+    def __init__(self, thread: int) -> None:
+        """Frida borrows `thread` to load its agent, so that thread should hold no lock."""
+        _check_not_traced(thread)
+        deny_connections()
+        self.frida = _extension_module()
+        self._manager = self.frida.DeviceManager()  # A device is gone once its manager is.
+        device = self._manager.get_device_matching(lambda each: each.type == "local", 0)
+        try:
+            self.session = device.attach(thread)
+        except self.frida.PermissionDeniedError:
+            raise _forbidden() from None
+        except Exception as error:
+            raise InterceptorError(f"Frida failed to attach: {error}") from None
+
+
+def _extension_module() -> "Any":
+    package = PathFinder.find_spec("frida")
+    if package is None or package.origin is None:
+        raise InterceptorError("the package frida is not installed", "install zluda again")
+    path = f"{os.path.dirname(package.origin)}/_frida.abi3.so"
+    loader = ExtensionFileLoader("_frida", path)
+    return loader.create_module(ModuleSpec("_frida", loader, origin=path))
+
+
+def _check_not_traced(thread: int) -> None:
+    """Frida would only time out."""
+    with open(f"/proc/{thread}/status", "rb") as status:
+        tracer = next(int(line.split()[1]) for line in status if line.startswith(b"TracerPid:"))
+    if tracer:
+        raise InterceptorError(
+            f"a debugger or tracer (process {tracer}) is already using ptrace on it",
+            "start it without the debugger, and use `gdb -p PID` once it runs",
+        )
+
+
+def _forbidden() -> InterceptorError:
+    scope = "0"
+    if os.path.exists(_YAMA_SETTING):
+        with open(_YAMA_SETTING) as setting:
+            scope = setting.read().strip()
+    if scope != "0":
+        return InterceptorError(
+            f"ptrace is forbidden (kernel.yama.ptrace_scope is {scope})",
+            "`zluda-run` needs a scope of 1 or 0. `zluda attach` needs 0, or a process that calls "
+            "prctl(PR_SET_PTRACER). Set it with `sudo sysctl kernel.yama.ptrace_scope=N`",
+        )
+    return InterceptorError(
+        "ptrace is forbidden",
+        "in a container, allow it with `--cap-add SYS_PTRACE`; a setuid program cannot be traced",
+    )

@@ -1,0 +1,108 @@
+"""Runs `interceptor.helper` in the host's Python, out of the application's sight."""
+
+from typing import Annotated
+
+from interceptor.gate import constants, libc
+from runtime.detached import start_detached
+from runtime.native import Array, Record, address, i32, load, local, native, record, store, u8, u64
+
+_AF_UNIX, _STREAM_CLOSED_ON_EXEC = 1, 0x80001
+_DUPLICATE_CLOSED_ON_EXEC = 1030
+_MSG_NOSIGNAL = 0x4000
+_POLLIN = 1
+_PR_SET_PTRACER = 0x59616D61
+_SIGKILL = 9
+_CHUNK_BYTES = 16 << 10
+_PRELOAD = b"LD_PRELOAD="
+
+
+@record
+class _Command(Record):
+    words: Annotated[Array[int], 8]
+
+
+@record
+class _SocketPair(Record):
+    ours: i32
+    theirs: i32
+
+
+@native
+def ask(task: int, argument: int, may_trace: bool, patience_ms: i32) -> int:
+    """All that the helper wrote, as a string to free. It is empty if the helper did not finish."""
+    answer = libc.calloc(1, _CHUNK_BYTES + 1)
+    pair = local(_SocketPair)
+    if libc.socketpair(_AF_UNIX, _STREAM_CLOSED_ON_EXEC, 0, pair) != 0:
+        return answer
+    process = _start(task, argument, pair.theirs)
+    libc.close(pair.theirs)
+    if process > 0:
+        # The helper is not our ancestor, which is what Yama asks of a tracer. It waits for the
+        # byte. Where there is no Yama, `prctl` fails and nothing is lost.
+        if may_trace:
+            libc.prctl(_PR_SET_PTRACER, process, 0, 0, 0)
+            libc.send(pair.ours, b"!", 1, _MSG_NOSIGNAL)
+        answer = _read_all(pair.ours, answer, process, patience_ms)
+        if may_trace:
+            libc.prctl(_PR_SET_PTRACER, 0, 0, 0, 0)
+    libc.close(pair.ours)
+    return answer
+
+
+@native
+def _start(task: int, argument: int, socket: i32) -> int:
+    command = local(_Command)
+    command.words[0] = address(constants.HOST_PYTHON)
+    command.words[1] = address(b"-IS")
+    command.words[2] = address(constants.HELPER_SCRIPT)
+    command.words[3] = task
+    command.words[4] = argument
+    environment = _environment_without_preloads()
+    channel = libc.fcntl(socket, _DUPLICATE_CLOSED_ON_EXEC, 3)
+    process = start_detached(address(command), environment, channel)
+    libc.close(channel)
+    libc.free(environment)
+    return process
+
+
+@native
+def _environment_without_preloads() -> int:
+    theirs = load(u64, address(libc.environ))
+    count = entry_count(theirs)
+    ours = libc.calloc(count + 1, 8)
+    kept = 0
+    for index in range(count):
+        entry = load(u64, theirs + 8 * index)
+        if libc.strncmp(entry, _PRELOAD, libc.strlen(_PRELOAD)) != 0:
+            store(u64, ours + 8 * kept, entry)
+            kept += 1
+    return ours
+
+
+@native
+def entry_count(environment: int) -> int:
+    count = 0
+    while environment != 0 and load(u64, environment + 8 * count) != 0:
+        count += 1
+    return count
+
+
+@native
+def _read_all(socket: i32, answer: int, process: int, patience_ms: i32) -> int:
+    """Frida borrows this thread in `poll`, where it holds no lock."""
+    request = local(libc.PollRequest)
+    request.descriptor, request.wanted = socket, _POLLIN
+    length = 0
+    while True:
+        ready = libc.poll(request, 1, patience_ms)
+        if ready == 0:
+            libc.kill(process, _SIGKILL)
+            store(u8, answer, 0)
+            return answer
+        if ready > 0:
+            count = libc.read(socket, answer + length, _CHUNK_BYTES)
+            if count <= 0:
+                return answer
+            length += count
+            answer = libc.realloc(answer, length + _CHUNK_BYTES + 1)
+            store(u8, answer + length, 0)

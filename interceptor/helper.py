@@ -1,0 +1,51 @@
+"""The process that the gate starts for one task. Its standard streams lead to the gate."""
+
+import _signal  # type: ignore[import-not-found]
+import os
+
+from interceptor.errors import InterceptorError
+
+ATTACHED = b"attached"
+"""The attacher's whole answer when it succeeds. Any other says why it did not."""
+
+
+def main(agent_path: str, task: str, argument: str) -> None:
+    os.closerange(3, 1 << 30)
+    # Frida learns that its tracee has stopped from SIGCHLD, which arrives blocked or even ignored.
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+    answer = _attach(int(argument), agent_path) if task == "attach" else _plan(argument)
+    with open(1, "wb", closefd=False) as gate:
+        gate.write(answer)
+    os._exit(0)  # The application waits for our end, and there is nothing to tidy.
+
+
+def _attach(thread: int, agent_path: str) -> bytes:
+    from interceptor.frida_link import Link
+
+    try:
+        os.read(0, 1)  # The gate has named us as its tracer.
+        link = Link(thread)
+        with open(agent_path, encoding="utf-8") as source:
+            agent = link.session.create_script(source.read(), "zluda")
+        agent.load()
+        agent.eternalize()
+        link.session.detach()
+    except (InterceptorError, OSError) as error:
+        return os.fsencode(f"cannot take over the CUDA calls of this program: {error}")
+    return ATTACHED
+
+
+def _plan(request: str) -> bytes:
+    """`request` is where the plan should be kept, a colon, and the path of the module."""
+    from contextlib import suppress
+
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start a thread for every core.
+    from interceptor.plan import make_plan
+    from runtime.cache import write_atomically
+
+    destination, _, path = request.partition(":")
+    plan = make_plan(path).encode()
+    with suppress(OSError):
+        write_atomically(destination, plan)
+    return plan
