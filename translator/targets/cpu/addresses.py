@@ -17,7 +17,6 @@ from translator.targets.writer import Operand, constant
 
 _GUESSED_RUN = 16
 _CACHE_LINE = 64
-_PREFETCH_DISTANCE = 1024
 
 Results = Sequence[Operand] | None
 
@@ -114,11 +113,12 @@ class Address:
 
     def prefetch(self, run: Run, size: int, writing: bool) -> None:
         """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
-        if self.in_window or self.source not in self.context.plan.provenance.from_block_index:
+        distance = self.context.plan.provenance.streams.get(self.source)
+        if self.in_window or distance is None:
             return
         out = self.context.out
         for ahead in range(0, run.length * size, _CACHE_LINE):
-            target = out.offset(self.of_run(run), _PREFETCH_DISTANCE + ahead)
+            target = out.offset(self.of_run(run), distance + ahead)
             hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
             out.call("llvm.prefetch.p0", VOID, 1, target, *hints)
 

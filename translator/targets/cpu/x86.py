@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from runtime.backends.cpu.warp import LANES
-from translator.ir import F32, I16, I32, FloatMode, Instruction, Op, Rounding
+from translator.ir import F32, I16, I32, Constant, FloatMode, Instruction, Op, Rounding
 from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.cpu.processor import Processor
@@ -24,7 +24,7 @@ _ROUNDING_CONTROL = {Rounding.DOWN: 9, Rounding.UP: 10, Rounding.ZERO: 11}
 def is_native(processor: Processor, instruction: Instruction) -> bool:
     mode = instruction.attr
     if instruction.op in _APPROXIMATE:
-        return False
+        return processor.avx512 and instruction.op is Op.RECIPROCAL_SQRT and mode is None
     if not isinstance(mode, FloatMode) or mode == FloatMode():
         return True
     return not mode.flush and processor.avx512 and instruction.op in _DIRECTED
@@ -32,6 +32,8 @@ def is_native(processor: Processor, instruction: Instruction) -> bool:
 
 def emit_arithmetic(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:
     mode = instruction.attr
+    if instruction.op is Op.RECIPROCAL_SQRT:
+        return _reciprocal_sqrt(out, *operands)
     if instruction.op is Op.FLOAT_TO_HALF and operands[0].lanes == 1:
         # LLVM would merge a scalar `fptrunc` with one from f64 before it, into a library call.
         arguments = out.splat(operands[0], 4), constant(I32, 0)
@@ -42,6 +44,20 @@ def emit_arithmetic(out: Writer, instruction: Instruction, operands: Sequence[Op
     name = f"llvm.x86.avx512.{_DIRECTED[instruction.op]}.{'ps' if type is F32 else 'pd'}.512"
     control = constant(I32, _ROUNDING_CONTROL[mode.rounding])
     return by_register(out, operands, 512, lambda *p: out.call(name, type, p[0].lanes, *p, control))
+
+
+def _reciprocal_sqrt(out: Writer, square: Operand) -> Operand:
+    """Fourteen bits from the hardware, and the rest from one step of Newton's method."""
+
+    def estimate(register: Operand) -> Operand:
+        name = "llvm.x86.avx512.rsqrt14.ps.512"
+        return out.call(name, F32, register.lanes, register, register, constant(I16, -1))
+
+    rough = by_register(out, [square], 512, estimate)
+    minus_one, minus_half = (square.like(Constant.of(F32, each).bits) for each in (-1, -0.5))
+    error = out.intrinsic("fma", out.binary("fmul", square, rough), rough, minus_one)
+    refined = out.intrinsic("fma", out.binary("fmul", rough, minus_half), error, rough)
+    return out.select(out.compare("ord", error, error), refined, rough)  # 0 and infinity are exact.
 
 
 def by_register(
