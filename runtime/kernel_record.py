@@ -80,3 +80,5 @@ class CompiledKernel(NamedTuple):
     shared_bytes: int
     """Static shared memory."""
     local_bytes: int
+    services: tuple[int, ...] = ()
+    """On a GPU, the `Service`s that it may ask for."""

@@ -1,0 +1,71 @@
+"""What a kernel that was translated for a GPU and the host that launches it know of each other.
+
+Each binary holds one kernel, named `ENTRY`. Its only argument is an array of bytes: a `Preamble`,
+then the CUDA kernel's parameters. Dynamic shared memory is the launch's own.
+"""
+
+from typing import Annotated
+
+from runtime.native import Array, Record, i32, record, u32, u64
+
+ENTRY = "kernel"
+HEAP_CLASSES = 48
+
+
+@record
+class Preamble(Record):
+    """64 bytes, so that parameters keep their alignment."""
+
+    variables: int
+    """In device memory, the table of addresses that `CompiledKernel.variables` asks for."""
+    mailbox: int
+    workspace: int
+    """Zeroed device memory for `grid.sync()`, or 0 unless the launch is cooperative."""
+    block_size: Annotated[Array[u32], 3]
+    first_block: u32
+    """Added to the x index of each block, so that a huge grid can be launched in parts."""
+    grid_size: Annotated[Array[u32], 3]
+    dynamic_shared_bytes: u32
+    processors: u32
+
+
+@record
+class Mailbox(Record):
+    """One for each context, in memory that the host can read without a copy.
+
+    A GPU's own trap would end the process. So a failing thread sets `fault` and exits.
+    """
+
+    fault: i32
+    """A `kernel_record.Fault`."""
+    written: u32
+    """Bytes of messages that were offered. One that did not fit was dropped."""
+    capacity: u32
+    messages: int
+    """Zeroed when `written` is reset."""
+    heap: int
+    """A `Heap` in device memory. The host makes one before the first kernel that needs it."""
+
+
+@record
+class Message(Record):
+    """A `Service.PRINTF` or `Service.ASSERT_FAIL`, with its operands as the thread passed them.
+
+    The arguments of a `printf` follow, laid out as in its second operand.
+    """
+
+    size: u32
+    """With what follows. A multiple of 8."""
+    service: u32
+    block: Annotated[Array[u32], 3]
+    thread: Annotated[Array[u32], 3]
+    operands: Annotated[Array[int], 5]
+
+
+@record
+class Heap(Record):
+    """For `malloc` in kernels. It starts as zeros but for `size`, and that many bytes follow."""
+
+    size: u64
+    used: u64
+    free: Annotated[Array[u64], HEAP_CLASSES]
