@@ -67,9 +67,9 @@ def log2(x: f32) -> f32:
 
 @inline
 def sin(x: f32) -> f32:
+    """The error is absolute, as the hardware's is: a tiny angle, flushed or not, gives zero."""
     turns = _turns(x)
-    size = abs(turns)
-    return _sine_of_turns(copysign(0.5 - size if size > 0.25 else size, turns))
+    return _sine_of_turns(copysign(0.25 - abs(0.25 - abs(turns)), turns))
 
 
 @inline

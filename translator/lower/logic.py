@@ -123,9 +123,14 @@ def _low_bits(count: Term) -> Term:
     return ~(-1 << count)
 
 
+def _field_limit(count: Term, word: Term) -> Term:
+    """The manual takes only the low byte. The hardware does that for 32-bit words alone."""
+    return (count & 0xFF if word.type.bits == 32 else count).resize(word.type)
+
+
 @computes("bfe u32|s32|u64|s64", "0 u32")
 def extract_field(form: Form, a: Term, position: Term, length: Term) -> Term:
-    position, length = (position & 0xFF).resize(a.type), (length & 0xFF).resize(a.type)
+    position, length = _field_limit(position, a), _field_limit(length, a)
     if not a.signed:
         return a >> position & _low_bits(length)
     spare = a.type.bits - length.min(a.type.bits)
@@ -134,7 +139,7 @@ def extract_field(form: Form, a: Term, position: Term, length: Term) -> Term:
 
 @computes("bfi b32|b64", "0 0 u32")
 def insert_field(form: Form, field: Term, base: Term, position: Term, length: Term) -> Term:
-    position, length = (position & 0xFF).resize(base.type), (length & 0xFF).resize(base.type)
+    position, length = _field_limit(position, base), _field_limit(length, base)
     mask = _low_bits(length) << position
     return base & ~mask | field << position & mask
 

@@ -28,7 +28,12 @@ _APPROXIMATIONS = {
     Op.RECIPROCAL: approximate.reciprocal,
     Op.RECIPROCAL_SQRT: approximate.reciprocal_sqrt,
 }
-_FLUSHING_APPROXIMATIONS = {Op.EXP2: approximate.exp2_flushing, Op.LOG2: approximate.log2_flushing}
+_FLUSHING_APPROXIMATIONS = {
+    Op.EXP2: approximate.exp2_flushing,
+    Op.LOG2: approximate.log2_flushing,
+    Op.SIN: approximate.sin,
+    Op.COS: approximate.cos,
+}
 _DIRECTED_F64 = {
     Op.FADD: directed.add,
     Op.FSUB: directed.subtract,

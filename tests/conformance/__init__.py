@@ -1,0 +1,1 @@
+"""Every arithmetic form of PTX, against results recorded on NVIDIA hardware."""

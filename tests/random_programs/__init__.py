@@ -1,0 +1,1 @@
+"""Seeded random PTX kernels, and an evaluator of their own that says what they must compute."""
