@@ -22,10 +22,10 @@ def make_reducible(function: Function) -> None:
         builder.jump(entries[-1])
         for number, entry in enumerate(entries):
             demote_phis(function, entry)
-            builder.block = builder.new_block()
-            builder.set(wanted, Constant(I32, number))
-            builder.jump(header)
-            for source in dominators.sources[entry]:
+            for source in dominators.sources[entry]:  # A shared block would be an entry again.
+                builder.block = builder.new_block()
+                builder.set(wanted, Constant(I32, number))
+                builder.jump(header)
                 redirect(source, entry, builder.block)
 
 
