@@ -1,0 +1,86 @@
+// Does what each argument says. squares.cu is linked in, or comes from `open=LIBRARY`.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef LINKED
+int squares(void), runtime_version(void), cudaLookAlike(void), squares_at_load(void);
+#define CALL(name) name()
+#else
+#define CALL(name) ((int (*)(void))dlsym(library, #name))()
+#endif
+
+static void *library;
+static volatile int stopping;
+static int child_signals;
+
+static void count_child_signal(int number) { child_signals++; }
+
+static void *keep_calling(void *unused) {
+    while (!stopping) {
+        free(malloc(1 << 12));
+        if (CALL(squares) != 0) abort();
+    }
+    return NULL;
+}
+
+static void stay_busy_until_a_line_comes(void) {
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, keep_calling, NULL);
+    puts("busy");
+    getchar();
+    stopping = 1;
+    for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+}
+
+static void take_termination_by_waiting(void) {
+    sigset_t wanted;
+    int number;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &wanted, NULL);
+    kill(getpid(), SIGTERM);
+    usleep(50000);  // Time for a thread that does not block it to take it.
+    sigwait(&wanted, &number);
+    printf("signal %d\n", number);
+}
+
+static void go_on_in_a_child(void) {
+    int status;
+    if (fork() == 0) return;
+    wait(&status);
+    exit(WIFEXITED(status) ? WEXITSTATUS(status) : 99);
+}
+
+static void obey(const char *word, const char *value) {
+#define ON(text) if (strncmp(word, text, strlen(text)) == 0)
+    ON("squares") printf("squares %d\n", CALL(squares));
+    ON("version") printf("version %d\n", CALL(runtime_version));
+    ON("look-alike") printf("look-alike %d\n", CALL(cudaLookAlike));
+    ON("at-load") printf("at-load %d\n", CALL(squares_at_load));
+    ON("open=") if (!(library = dlopen(value, RTLD_NOW))) puts(dlerror());
+    ON("close") dlclose(library);
+    ON("fork") go_on_in_a_child();
+    ON("pause") puts("paused"), getchar();
+    ON("busy") stay_busy_until_a_line_comes();
+    ON("sigwait") take_termination_by_waiting();
+    ON("watch-children") signal(SIGCHLD, count_child_signal);
+    ON("children") printf("children %d %d\n", child_signals, wait(NULL));
+    ON("getenv=") printf("%s\n", getenv(value));
+    ON("name") puts(program_invocation_short_name);
+    ON("raise=") raise(atoi(value));
+    ON("exit=") exit(atoi(value));
+}
+
+int main(int count, char **words) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    for (int i = 1; i < count; i++) obey(words[i], strchrnul(words[i], '=') + 1);
+    return 0;
+}
