@@ -5,10 +5,15 @@ import sys
 import numpy as np
 import pytest
 
+from tests.conformance.forms import FORMS
 from tests.conformance.recording import judge
-from tests.conformance.sweep import select
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
 from tests.support.toolkit import ROOT
+from translator.lower.subnormals import needs_subnormals
+
+FLOAT_FORMS = [form for form in FORMS if "f" in "".join((form.result, *form.operands))]
+# Kernels made only of these run with the processor flushing subnormals.
+FLUSHABLE = [form for form in FLOAT_FORMS if not needs_subnormals(form.text.split()[0])]
 
 
 # Unless --thorough is given, only every so many of the forms run.
@@ -16,20 +21,20 @@ from tests.support.toolkit import ROOT
     ("mode", "isa", "every"),
     [
         ("varying", "avx512", 1),
-        ("varying", "avx2", 3),
-        ("uniform", "avx512", 5),
-        ("uniform", "avx2", 7),
-        ("flushing", "avx512", 1),
-        ("flushing", "avx2", 1),
-        ("constant", "avx512", 11),
+        ("varying", "avx2", 2),
+        ("uniform", "avx512", 1),
+        ("uniform", "avx2", 3),
+        ("constant", "avx512", 5),
     ],
 )
-def test_forms_match_the_hardware(mode, isa, every, request, tmp_path):
-    every = 1 if request.config.getoption("thorough") else every
-    output = tmp_path / "results.npz"
-    sweep = sys.executable, "-m", "tests.conformance.sweep", output, mode, f"--every={every}"
-    assert_passed(run(ZLUDA_RUN, *sweep, env={"ZLUDA_CPU_ISA": isa}, cwd=ROOT, timeout=600))
+@pytest.mark.parametrize("forms", [FORMS, FLUSHABLE], ids=["all", "flushable"])
+def test_forms_match_the_hardware(forms, mode, isa, every, request, tmp_path):
+    chosen = forms if request.config.getoption("thorough") else forms[::every]
+    names, output = "\n".join(form.name for form in chosen), tmp_path / "results.npz"
+    sweep = sys.executable, "-m", "tests.conformance.sweep", output, mode
+    environment = {"ZLUDA_CPU_ISA": isa}
+    assert_passed(run(ZLUDA_RUN, *sweep, stdin=names, env=environment, cwd=ROOT, timeout=300))
     with np.load(output) as results:
-        verdicts = [judge(form, results[form.name], mode) for form in select(mode, every)]
+        verdicts = [judge(form, results[form.name], mode) for form in chosen]
     output.unlink()  # It takes up to 100 MB.
     assert not any(verdicts), "\n".join(filter(None, verdicts))

@@ -1,11 +1,11 @@
 """Runs the forms on whichever driver `libcuda.so.1` is, and saves what they give.
 
-python -m tests.conformance.sweep OUTPUT.npz MODE [--every N] [--match REGEX]
+python -m tests.conformance.sweep OUTPUT.npz MODE < NAMES_OF_FORMS
 """
 
 import argparse
 import itertools
-import re
+import sys
 
 import numpy as np
 
@@ -16,18 +16,10 @@ from tests.conformance.operands import ROWS, operands
 MODES = {
     "varying": "each lane has its own operands",
     "uniform": "a warp shares its operands, so the code is scalar",
-    "flushing": "kernels hold only `.ftz` forms of f32, so the processor can do the flushing",
     "constant": "operands are literals, so the translator does the arithmetic",
 }
 FORMS_PER_KERNEL = 24
 CONSTANT_ROWS = 3
-
-
-def select(mode, every=1, match=""):
-    forms = [form for form in FORMS if re.search(match, form.name)]
-    if mode == "flushing":
-        forms = [form for form in forms if "ftz" in form.modifiers and "f32" in form.modifiers]
-    return forms[::every]
 
 
 def constant_rows(form):
@@ -63,7 +55,7 @@ def kernel_text(name, forms, mode):
         ".reg .pred p, q; .reg .b8 t; .reg .b16 h;",
         ".reg .b32 r, s, %row; .reg .b64 x, %input, %output;",
         "ld.param.u64 %input, [input]; ld.param.u64 %output, [output]; mov.u32 %row, %ctaid.x;",
-        "mov.u32 r, %tid.x; mad.lo.u32 %row, %row, 32, r;" * (mode in ("varying", "flushing")),
+        "mov.u32 r, %tid.x; mad.lo.u32 %row, %row, 32, r;" * (mode == "varying"),
         f"mad.wide.u32 %input, %row, 8, %input; mad.wide.u32 %output, %row, {size}, %output;",
     ]
     sources = [f"%operand{index}" for index in range(len(kinds))]
@@ -105,10 +97,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output")
     parser.add_argument("mode", choices=MODES)
-    parser.add_argument("--every", type=int, default=1)
-    parser.add_argument("--match", default="")
     options = parser.parse_args()
-    forms = select(options.mode, options.every, options.match)
+    names = set(sys.stdin.read().splitlines())
+    forms = [form for form in FORMS if form.name in names]
     np.savez(options.output, **sweep(Driver(), forms, options.mode))
 
 

@@ -99,7 +99,9 @@ def tanh(x: f32) -> f32:
     square = x * x
     above = fma(fma(fma(4.0231685e-06, square, 0.0022996957), square, 0.123301305), square, 1.0)
     below = fma(fma(fma(0.00014465828, square, 0.021184048), square, 0.4566294), square, 1.0)
-    return copysign(1.0, x) if square > 49.0 else x * above / below
+    ratio = x * above / below
+    ratio = x if square == 0.0 else ratio  # Even where the processor flushes subnormals.
+    return copysign(1.0, x) if square > 49.0 else ratio
 
 
 @inline

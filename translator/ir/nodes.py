@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from runtime.kernel_record import KernelRecord
 from translator.ir.opcodes import Op
 from translator.ir.types import F32, Type
 
@@ -141,5 +142,7 @@ class Kernel:
     Passes change functions in place, so a kernel shares none with another.
     """
 
-    name: str
+    record: KernelRecord
     entry: Function
+    needs_subnormals: bool = True
+    """If not, it gives the same results on a processor that flushes them all."""

@@ -28,7 +28,7 @@ from translator.lower import (  # noqa: F401
 from translator.lower.function import FunctionLowering
 from translator.lower.program import Program
 from translator.lower.refusals import CLUSTERS, REBUILD
-from translator.ptx.module import PtxFunction, PtxModule
+from translator.ptx.module import PtxFunction, PtxModule, kernel_record
 
 __all__ = ["lower_kernel"]
 
@@ -53,9 +53,8 @@ def lower_kernel(module: PtxModule, name: str) -> Kernel:
     for function in program.called_directly():
         if function in failures:
             raise failures[function]
-    entry = program.functions[source]
-    barriers.clear_barriers(program, entry)
-    return Kernel(name, entry)
+    program.add_prologue()
+    return Kernel(kernel_record(source), program.functions[source], program.needs_subnormals)
 
 
 def _refuse_clusters(kernel: PtxFunction) -> None:

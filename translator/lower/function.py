@@ -6,8 +6,9 @@ from translator.lower.control import return_
 from translator.lower.emitter import Emitter
 from translator.lower.names import CallParameter, KernelParameter, Names, word_types
 from translator.lower.parameters import scatter
-from translator.lower.program import Program, new_symbol
+from translator.lower.program import Program
 from translator.lower.rules import find_lowering
+from translator.lower.subnormals import needs_subnormals
 from translator.lower.terms import Term
 from translator.ptx.body import Close, Declare, Define, Label, Open, Operation, parse_body
 from translator.ptx.declarations import Declaration, lay_out
@@ -38,6 +39,7 @@ class FunctionLowering:
                     if code.ended:
                         code.enter(code.new_block())
                     find_lowering(statement.opcode)(code, statement)
+                    code.program.needs_subnormals |= needs_subnormals(statement.opcode)
                 else:
                     self._structure(statement)
             if not code.ended:
@@ -95,9 +97,9 @@ class FunctionLowering:
         if declaration.space == "reg" and not declaration.is_opaque:
             code.names.declare_register(declaration)
         elif declaration.space != "param":
-            code.names[name] = new_symbol(declaration)
+            code.names[name] = code.program.new_symbol(declaration)
         elif name in self.moved:
-            symbol = code.names[name] = new_symbol(declaration)
+            symbol = code.names[name] = code.program.new_symbol(declaration)
             symbol.size, symbol.align = symbol.size + -symbol.size % 4, max(symbol.align, 8)
         else:
             words = [Variable(type, name) for type in word_types(declaration)]

@@ -1,9 +1,9 @@
 """What the functions of one kernel share: its symbols, and the list of functions still to lower."""
 
 from translator.errors import TranslationError
-from translator.ir import Function, Space, Symbol, Type
+from translator.ir import I64, Access, Function, Op, Space, Special, Symbol, Type
 from translator.lower.names import word_types
-from translator.lower.terms import Library
+from translator.lower.terms import Code, Library, Place, Term
 from translator.ptx.declarations import Declaration, Signature
 from translator.ptx.module import PtxFunction, PtxModule
 
@@ -29,8 +29,9 @@ class Program:
         self.pending = [kernel]
         self.direct_calls: dict[PtxFunction, list[PtxFunction]] = {}
         self.library: Library = {}
-        self.barriers: Symbol | None = None
-        """The state of the barriers that wait for only some of the block, if any does."""
+        self.needs_subnormals = False
+        self.element_sizes: dict[Symbol, int] = {}
+        self._zeroed: dict[str, Symbol] = {}
         self._symbols: dict[str, Symbol] = {}
 
     def function(self, source: PtxFunction) -> Function:
@@ -50,13 +51,46 @@ class Program:
             seen.update(fresh)
         return found
 
+    def zeroed_shared(self, name: str, size: int) -> Symbol:
+        """Shared memory of the translator's own, which `add_prologue` clears for each block."""
+        return self._zeroed.setdefault(name, Symbol(name, Space.SHARED, size, align=8))
+
+    def add_prologue(self) -> None:
+        if not self._zeroed:
+            return
+        entry = self.functions[self.kernel]
+        body, entry.blocks = entry.blocks, []
+        code = Code(entry, self.library)
+        with code.when((code.special(Special.WARP) | code.special(Special.LANE)).eq(0).value):
+            for symbol in self._zeroed.values():
+                start = Place(Term(code, code.address(symbol)), Access(Space.SHARED))
+                for offset in range(0, symbol.size, I64.size):
+                    start.offset(offset).store(code.constant(0, I64))
+        code.op(Op.BARRIER)
+        code.jump(body[0])
+        entry.blocks += body
+
     def lookup(self, name: str) -> Symbol | PtxFunction | None:
         variable = self.module.variables.get(name)
         if variable is None:
             return self.module.functions.get(name)
         if name not in self._symbols:
-            self._symbols[name] = new_symbol(variable)
+            self._symbols[name] = self.new_symbol(variable)
         return self._symbols[name]
+
+    def new_symbol(self, variable: Declaration) -> Symbol:
+        if variable.is_opaque or variable.space not in SPACES:
+            raise TranslationError(
+                f".{variable.space} .{variable.type} variables are not supported"
+            )
+        space = Space.LOCAL if variable.space == "param" else SPACES[variable.space]
+        external = "extern" in variable.qualifiers
+        if external and space is not Space.SHARED:
+            raise TranslationError(f"{variable.name} is not defined in this module", help=LINK_HELP)
+        size = 0 if external else variable.size
+        symbol = Symbol(variable.name, space, size, variable.align, dynamic=external)
+        self.element_sizes[symbol] = variable.element_size * variable.vector
+        return symbol
 
 
 def call_types(signature: Signature) -> tuple[list[Type], list[Type]]:
@@ -65,14 +99,3 @@ def call_types(signature: Signature) -> tuple[list[Type], list[Type]]:
         [word for parameter in signature.parameters for word in word_types(parameter)],
         [word for result in signature.results for word in word_types(result)],
     )
-
-
-def new_symbol(variable: Declaration) -> Symbol:
-    if variable.is_opaque or variable.space not in SPACES:
-        raise TranslationError(f".{variable.space} .{variable.type} variables are not supported")
-    space = Space.LOCAL if variable.space == "param" else SPACES[variable.space]
-    external = "extern" in variable.qualifiers
-    if external and space is not Space.SHARED:
-        raise TranslationError(f"{variable.name} is not defined in this module", help=LINK_HELP)
-    size = 0 if external else variable.size
-    return Symbol(variable.name, space, size, variable.align, dynamic=external)

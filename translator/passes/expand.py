@@ -72,11 +72,14 @@ class _Expander:
         self.pending = function.reachable()
         self.builtins: dict[object, Function] = {}
         self.builder = Builder(function, Block())
+        self.flushed: set[Value] = set()
 
     def rewrite(self, block: Block) -> None:
         remaining, block.instructions = block.instructions[::-1], []
         while remaining:
             old = remaining.pop()
+            if isinstance(old.attr, FloatMode) and old.attr.flush:
+                self.flushed.add(old)
             if self.is_native(old):
                 block.instructions.append(old)
                 continue
@@ -103,7 +106,10 @@ class _Expander:
 
     def _flush_around(self, plain: Instruction) -> Value:
         emit = self.builder.emit
-        operands = [self._call(flush.flush, a) if a.type is F32 else a for a in plain.args]
+        operands = [
+            self._call(flush.flush, a) if a.type is F32 and a not in self.flushed else a
+            for a in plain.args
+        ]
         result = emit(plain.op, *operands, type=plain.type, attr=plain.attr)
         only_flushes = plain.op is Op.FMUL and plain.args[1] == _ONE
         if plain.type is not F32 or plain.op not in _UNDERFLOWS or only_flushes:

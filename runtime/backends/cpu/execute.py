@@ -35,6 +35,7 @@ sched_yield = Extern("sched_yield")
 
 _DEFAULT_FLOAT_CONTROL = 0x1F80
 """MXCSR: round to nearest, keep subnormals, trap on nothing. The application's may differ."""
+_FLUSH_OPERANDS_AND_RESULTS = 0x8040
 _CHUNKS_PER_EXECUTOR = 4
 _STALLS_PER_ADMISSION = 1024
 """A block that waits this long may be waiting for one that nobody has started."""
@@ -70,12 +71,16 @@ def execute(handle: int, grid: Grid) -> None:
     catch_faults(executor)
     theirs, ours = local(_Word), local(_Word)
     ours.value = _DEFAULT_FLOAT_CONTROL
+    if ImageHeader.at(grid.image).flushes:
+        ours.value |= _FLUSH_OPERANDS_AND_RESULTS
     assembly("stmxcsr ($0); ldmxcsr ($1)", "r,r,~{memory}", theirs, ours)
     aim(executor.driver, executor.driver_top, address(_drive))
     switch(executor.caller, executor.driver)
     while executor.service:
         service, executor.service = executor.service, 0
+        assembly("ldmxcsr ($0)", "r,~{memory}", theirs)
         executor.answer = call(device_of(executor).service, grid, service, executor.request)
+        assembly("ldmxcsr ($0)", "r,~{memory}", ours)
         switch(executor.caller, executor.asking)
     assembly("vzeroupper; ldmxcsr ($0)", "r,~{memory}", theirs)
     executor.block = 0

@@ -7,11 +7,10 @@ suspends by switching stacks, so the register allocator alone decides what is ke
 from typing import Annotated
 
 from runtime.backends.cpu.grid import SERVICE_OPERANDS, Device, Grid
+from runtime.kernel_record import LANES
 from runtime.native import Array, Record, record, u32
 
-LANES = 32
 MAX_WARPS = 32
-MAX_LOCAL_BYTES = 512 << 10
 SHARED_SLACK = 64 << 10
 """Readable bytes on both sides of shared and local memory, so that loads there need no mask."""
 ARENA_MARGIN = 1 << 20
@@ -43,6 +42,8 @@ class ImageHeader(Record):
     """If not, one call runs all of a block's warps, from the one that it is given."""
     waits: bool
     """Whether it may wait for another block."""
+    flushes: bool
+    """Whether it expects the processor to flush subnormals."""
 
 
 HEADER_BYTES = 64

@@ -10,9 +10,11 @@ from translator.link import link_image
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
-from translator.targets.cpu.lower_memory import check_memory, lower_memory
+from translator.targets.cpu.flushing import leave_flushing_to_processor
+from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
+from translator.targets.layout import check_memory
 from translator.targets.writer import Module
 
 if TYPE_CHECKING:
@@ -24,6 +26,9 @@ class CpuKernel:
 
     def __init__(self, kernel: Kernel, layout: int) -> None:
         self.processor = host_processor()
+        self.flushes = not kernel.needs_subnormals
+        for function in kernel.entry.reachable() if self.flushes else ():
+            leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():
@@ -65,6 +70,7 @@ class CpuKernel:
             local_bytes=self.memory.local_bytes,
             suspends=self.plan.suspends,
             waits=self.plan.waits,
+            flushes=self.flushes,
         )
         return CompiledKernel(
             binary=bytes(header).ljust(HEADER_BYTES, b"\0") + image.data,
