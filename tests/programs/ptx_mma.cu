@@ -141,6 +141,36 @@ __global__ void doubles(double *d) {
           "d"(group * (2.0 * member + 1)));
 }
 
+// Four 8x8x4 products at once. In product q, A[m][k] = m - 2k + q, and B and C are as above.
+__global__ void quad_pairs(float *d) {
+    int lane = threadIdx.x, q = lane / 4 % 4, top = lane / 16 * 4, own = top + lane % 4;
+    alignas(4) __half a_row[4], a_col[4], b_row[4], b_col[4], c[8], narrow[8];
+    for (int i = 0; i < 4; i++) {
+        a_row[i] = own - 2 * i + q, a_col[i] = top + i - 2 * (lane % 4) + q;
+        b_row[i] = 3 * (lane % 4) + top + i, b_col[i] = 3 * i + own;
+    }
+    for (int i = 0; i < 8; i++) c[i] = own * i;
+#define TWO(array) "r"(((uint32_t *)array)[0]), "r"(((uint32_t *)array)[1])
+    asm("mma.sync.aligned.m8n8k4.row.row.f16.f16.f16.f16 {%0,%1,%2,%3},{%4,%5},{%6,%7},"
+        "{%8,%9,%10,%11};"
+        : FOUR("=r", ((uint32_t *)narrow)) : TWO(a_row), TWO(b_row), FOUR("r", ((uint32_t *)c)));
+    float wide[8];
+    asm("mma.sync.aligned.m8n8k4.col.col.f32.f16.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7},{%8,%9},"
+        "{%10,%11},{%12,%13,%14,%15};"
+        : FOUR("=f", wide), FOUR("=f", (wide + 4))
+        : TWO(a_col), TWO(b_col), FOUR("r", ((uint32_t *)c)));
+    for (int i = 0; i < 8; i++) {
+        d[q * 64 + own * 8 + i] = narrow[i];
+        d[256 + q * 64 + (top + (lane & 1) + (i & 2)) * 8 + (lane & 2) + (i & 5)] = wide[i];
+    }
+}
+
+int expected_sum(int q, int m, int n) {
+    int sum = m * n;
+    for (int k = 0; k < 4; k++) sum += (m - 2 * k + q) * (3 * k + n);
+    return sum;
+}
+
 int main() {
 #define CHECK_SPARSE(id, shape, rest, ...) check(shape "." rest, product##id, __VA_ARGS__);
 #define CHECK_DENSE(...) CHECK_SPARSE(__VA_ARGS__, DENSE)
@@ -149,10 +179,9 @@ int main() {
 
     Array<double> d(64);
     doubles<<<1, 32>>>(d.device);
-    d.download();
-    for (int i = 0; i < 64; i++) {
-        int m = i / 8, n = i % 8, sum = m * n;
-        for (int k = 0; k < 4; k++) sum += (m - 2 * k) * (3 * k + n);
-        CHECK(d[i] == sum);
-    }
+    CHECK_EACH(d, expected_sum(0, i / 8, i % 8));
+
+    Array<float> quads(512);
+    quad_pairs<<<1, 32>>>(quads.device);
+    CHECK_EACH(quads, expected_sum(i / 64 % 4, i / 8 % 8, i % 8));
 }

@@ -5,12 +5,11 @@ four 16-bit fields: threads arrived, their true predicates, that sum for the las
 number of the round.
 """
 
-from translator.ir import I16, I32, I64, Access, Function, Op, Order, Scope, Space, Special, Symbol
+from translator.ir import I16, I32, I64, Access, Op, Order, Scope, Space, Special
 from translator.lower.emitter import Emitter
 from translator.lower.forms import PRED, U32, Form
-from translator.lower.program import Program
 from translator.lower.rules import rule
-from translator.lower.terms import Cell, Code, Place, Term, join
+from translator.lower.terms import Cell, Place, Term, join
 from translator.lower.warp import ballot, present, shuffle
 
 BARRIERS = 16
@@ -45,27 +44,10 @@ def reduce(code: Emitter, form: Form, d: str, barrier: str, third: str, fourth: 
     code.write(d, count if "popc" in form else count.eq(0) if "and" in form else count.ne(0))
 
 
-def clear_barriers(program: Program, entry: Function) -> None:
-    """Start the kernel by zeroing the barriers' state, if it has any."""
-    if program.barriers is None:
-        return
-    body, entry.blocks = entry.blocks, []
-    code = Code(entry, program.library)
-    with code.when((code.special(Special.WARP) | code.special(Special.LANE)).eq(0).value):
-        state = Place(Term(code, code.address(program.barriers)), Access(Space.SHARED))
-        for barrier in range(BARRIERS):
-            state.offset(8 * barrier).store(code.constant(0, I64))
-    code.op(Op.BARRIER)
-    code.jump(body[0])
-    entry.blocks += body
-
-
 def _arrive(code: Emitter, barrier: str, threads: str, votes: Term) -> tuple[Place, Term]:
     """Count the warp in, as 32 threads however many it has. Gives the state and the round."""
-    program = code.program
-    program.barriers = program.barriers or Symbol("$barriers", Space.SHARED, 8 * BARRIERS, 8)
-    offset = (code.read(barrier, U32) & BARRIERS - 1) * 8
-    state = Place(Term(code, code.address(program.barriers)) + offset, _STATE)
+    states = Term(code, code.address(code.program.zeroed_shared("$barriers", 8 * BARRIERS)))
+    state = Place(states + (code.read(barrier, U32) & BARRIERS - 1) * 8, _STATE)
     expected = code.read(threads, U32).resize(I16)
 
     def count_in(word: Term) -> Term:

@@ -23,10 +23,10 @@ from translator.ir.types import INTEGERS
 from translator.lower.forms import PRED, TYPES, PtxType
 from translator.lower.names import KernelParameter, Names, VectorRegister
 from translator.lower.program import Program
-from translator.lower.special_registers import SPECIAL_REGISTERS
+from translator.lower.special_registers import GROUP_SCRATCH, GROUP_SCRATCH_BYTES, SPECIAL_REGISTERS
 from translator.lower.terms import Code, Place, Term
 from translator.ptx.body import split_offset
-from translator.ptx.constants import encode, evaluate
+from translator.ptx.constants import encode, evaluate, evaluate_integer
 from translator.ptx.initializers import function_address
 from translator.ptx.module import PtxFunction
 
@@ -144,7 +144,7 @@ class Emitter(Code):
 
     def place(self, operand: str, access: Access) -> Place:
         """What `[name+offset]` points at. A variable gives its space to a generic access."""
-        name, offset = split_address(operand)
+        name, offset = self.split_address(operand)
         meaning = self.names[name] if name else None
         if isinstance(meaning, Variable):
             base = Term(self, self.fetch(meaning)).bits()
@@ -160,6 +160,17 @@ class Emitter(Code):
             base = self.constant(0, I64)
         return Place(base.resize(access.space.address_type) + offset, access)
 
+    def split_address(self, operand: str) -> tuple[str, int]:
+        """The name and the byte offset in `[name+8]` or `array[2]`."""
+        array, bracket, inside = operand.partition("[")
+        if bracket and inside.endswith("]"):
+            if not array:
+                return split_offset(inside[:-1])
+            symbol = self.names[array]
+            if isinstance(symbol, Symbol):
+                return array, evaluate_integer(inside[:-1]) * self.program.element_sizes[symbol]
+        raise TranslationError(f"'{excerpt(operand)}' is not an address")
+
     def _address_of(self, variable: Symbol | KernelParameter) -> Term:
         if isinstance(variable, KernelParameter):
             return self.constant(variable.offset)
@@ -169,13 +180,15 @@ class Emitter(Code):
         """Anything but a plain register or number."""
         if operand in SPECIAL_REGISTERS:
             return SPECIAL_REGISTERS[operand](self)
+        if operand == GROUP_SCRATCH:
+            return self._address_of(self.program.zeroed_shared(operand, GROUP_SCRATCH_BYTES))
         if operand[0] == "!" and type is PRED and "!" not in operand[1:]:
             return ~self.read(operand[1:], type)
         if operand[0] == "{":
             return self.read_all(operand, type, 1)[0]
         if operand[0] in "(+~!." or operand.startswith("WARP_SZ"):
             return Term(self, _immediate(operand, type))
-        name, offset = split_offset(operand)
+        name, offset = self.split_address(operand) if "[" in operand[1:] else split_offset(operand)
         meaning = self.names[name]
         if isinstance(meaning, Symbol | KernelParameter):
             return self._address_of(meaning) + offset
@@ -185,12 +198,6 @@ class Emitter(Code):
             return self.read(name, TYPES[f"b{max(type.bits, 8)}"]) + offset
         problem = "cannot be used here" if meaning else "is not declared, or is not supported"
         raise TranslationError(f"{name} {problem}")
-
-
-def split_address(operand: str) -> tuple[str, int]:
-    if operand[:1] != "[" or operand[-1] != "]":
-        raise TranslationError(f"'{excerpt(operand)}' should be an address in brackets")
-    return split_offset(operand[1:-1])
 
 
 @lru_cache(maxsize=1 << 16)

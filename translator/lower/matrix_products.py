@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from translator.builtins.formats import e4m3_to_float
 from translator.errors import TranslationError
-from translator.ir import F32, I16, I32, I64, Op
+from translator.ir import F32, I16, I32, I64, Op, Special
 from translator.lower.emitter import Emitter
 from translator.lower.forms import ROUNDING, TYPES, U32, Form, PtxType
 from translator.lower.fragments import Fragment, group_and_member
@@ -65,6 +65,45 @@ def sparse(code: Emitter, form: Form, d: str, a: str, b: str, c: str, e: str, f:
     _call_product(code, form, shapes, d, (a, b, c), [code.read(e, U32), code.read(f, U32)])
 
 
+@rule("mma sync aligned m8n8k4 row|col row|col f16 f16 f16 f16")
+@rule("mma sync aligned m8n8k4 row|col row|col f32 f16 f16 f16|f32")
+def four_products(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> None:
+    """Volta's form. Lanes 4q to 4q + 3 hold the top half of product q, and those 16 on the rest."""
+    d_type, half, _, c_type = form.types
+    a_layout, b_layout = (word for word in form.modifiers if word in ("row", "col"))
+    lane = code.special(Special.LANE)
+
+    def elements(operand: str, type: PtxType, count: int) -> list[Term]:
+        words = code.read_all(operand, type if type.ir is F32 else U32, count * type.bits // 32)
+        return [element for word in words for element in _unpack(word, type)]
+
+    def holder(line: Term) -> Term:
+        return lane & 12 | line & 3 | (line & 4) << 2
+
+    def fetch(own: list[Term], source: Term, index: Term) -> Term:
+        return _pick([shuffle(element, source) for element in own], index)
+
+    def factor(own: list[Term], along_k: bool, line: Term, k: int) -> Term:
+        """Element k of a row of A or a column of B."""
+        if along_k:
+            return shuffle(own[k], holder(line))
+        return fetch(own, holder(line & 4 | k), line)
+
+    x, y, addends = elements(a, half, 4), elements(b, half, 4), elements(c, c_type, 8)
+    results = []
+    for index in range(8):
+        row, column = lane & 3 | lane >> 2 & 4, code.constant(index)
+        if d_type is not half:
+            row, column = row & 5 | index & 2, lane & 2 | index & 5
+        addend = addends[index] if c_type is d_type else fetch(addends, holder(row), column)
+        pairs = [
+            (factor(x, a_layout == "row", row, k), factor(y, b_layout == "col", column, k))
+            for k in range(4)
+        ]
+        results.append(_dot(form, pairs, addend))
+    code.write_all(d, _pack(results, d_type))
+
+
 def _shapes(form: Form) -> _Shapes:
     d, *factors, c = form.types
     types = (d, *(factors or [TYPES["f16"]] * 2), c)
@@ -111,20 +150,23 @@ def _product(form: Form, shapes: _Shapes, words: list[Term]) -> list[Term]:
             return of_b(column, k)
         choice = _sparse_choice(shapes.a, group, words[0], words[1], row, k)
         if shapes.a.type.bits == 32:
-            return (choice & 2).ne(0).select(of_b(column, 2 * k + 1), of_b(column, 2 * k))
-        w, x, y, z = (of_b(column, k // 2 * 4 + i) for i in range(4))
-        odd = (choice & 1).ne(0)
-        return (choice & 2).ne(0).select(odd.select(z, y), odd.select(x, w))
+            return _pick([of_b(column, 2 * k + i) for i in range(2)], choice >> 1)
+        return _pick([of_b(column, k // 2 * 4 + i) for i in range(4)], choice)
 
     results = []
     for index, addend in enumerate(c):
         row, column = shapes.c.position(index)
         pairs = [(of_a(row, k), partner(row, column, k)) for k in range(shapes.a.columns)]
         results.append(_dot(form, pairs, addend))
-    if shapes.d.type.bits != 16:
-        return results
-    halves = [round_narrow_float(result, shapes.d.type) for result in results]
-    return [join(halves[i : i + 2]) for i in range(0, len(halves), 2)]
+    return _pack(results, shapes.d.type)
+
+
+def _pick(options: list[Term], index: Term) -> Term:
+    """`options[index % len(options)]`, for a power of two of them."""
+    half = len(options) // 2
+    if not half:
+        return options[0]
+    return (index & half).ne(0).select(_pick(options[half:], index), _pick(options[:half], index))
 
 
 def _sparse_choice(a: Fragment, group: Term, word: Term, selector: Term, row: int, k: int) -> Term:
@@ -155,6 +197,13 @@ def _unpack(word: Term, type: PtxType) -> list[Term]:
     if type.name == "e5m2":
         parts = [part.resize(I16) << 8 for part in parts]
     return [widen_narrow_float(part, type) for part in parts]
+
+
+def _pack(results: list[Term], type: PtxType) -> list[Term]:
+    if type.bits != 16:
+        return results
+    halves = [round_narrow_float(result, type) for result in results]
+    return [join(halves[i : i + 2]) for i in range(0, len(halves), 2)]
 
 
 def _dot(form: Form, pairs: list[tuple[Term, Term]], addend: Term) -> Term:

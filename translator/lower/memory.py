@@ -1,8 +1,10 @@
 """Moves, loads and stores, address spaces, and the hints that a cache may ignore."""
 
+from functools import cache
+
 from translator.errors import TranslationError
 from translator.ir import I1, I64, Access, Op, Order, Scope, Space, Symbol
-from translator.lower.emitter import Emitter, split_address
+from translator.lower.emitter import Emitter
 from translator.lower.forms import BITS, INTEGER, TYPES, U64, Form, PtxType
 from translator.lower.names import CallParameter, KernelParameter
 from translator.lower.parameters import load_parameter, store_parameter
@@ -37,6 +39,7 @@ _EVICTION = (
 _DATA = f"[v2|v4|v8] b8|u8|s8|b128|f32|f64|{BITS}|{INTEGER}"
 
 
+@cache
 def access_of(form: Form, order: Order = Order.PLAIN, scope: Scope = Scope.SYSTEM) -> Access:
     """What the form's modifiers say, with the given defaults."""
     space = form.choice(SPACES, Space.GENERIC)
@@ -80,6 +83,7 @@ def load(code: Emitter, form: Form, d: str, address: str, cache_policy: str = ""
         # A load that passes the first cache by sees other blocks' stores, and programs spin on it.
         uncached = ("cg" in form or "cv" in form) and "nc" not in form
         access = access_of(form, Order.RELAXED if uncached else Order.PLAIN)
+        access = access._replace(constant="nc" in form)
         terms = _place(code, address, access).load(type.ir, length)
     code.write_all(d, [term.with_sign(type.signed) for term in terms])
 
@@ -109,7 +113,7 @@ def _data_shape(form: Form) -> tuple[PtxType, int]:
 def _call_parameter(code: Emitter, form: Form, address: str) -> tuple[CallParameter, int] | None:
     if "param" not in form.opcode:
         return None
-    name, offset = split_address(address)
+    name, offset = code.split_address(address)
     meaning = code.names[name]
     return (meaning, offset) if isinstance(meaning, CallParameter) else None
 
@@ -117,7 +121,7 @@ def _call_parameter(code: Emitter, form: Form, address: str) -> tuple[CallParame
 def _place(code: Emitter, address: str, access: Access) -> Place:
     """A call's parameter whose address is taken has been given a home in local memory."""
     if access.space is Space.PARAM:
-        base = code.names[split_address(address)[0]]
+        base = code.names[code.split_address(address)[0]]
         if isinstance(base, Symbol) or not code.source.is_kernel:
             access = access._replace(space=Space.LOCAL)
     return code.place(address, access)

@@ -63,13 +63,14 @@ class Names(dict[str, Meaning | None]):
             self._series[declaration.name] = declaration
 
     def __missing__(self, name: str) -> Meaning | None:
-        register = name.partition(".")[0]
-        prefix = register.rstrip("0123456789")
-        series = self._series.get(prefix)
-        if series and 0 < len(register) - len(prefix) < 10 and register not in self:
-            assert series.registers is not None
-            if int(register[len(prefix) :]) < series.registers:
-                self._add_register(register, series)
+        """The registers of `%r<900>` are made as they are used."""
+        if self._series:
+            register = name.partition(".")[0]
+            prefix = register.rstrip("0123456789")
+            series, digits = self._series.get(prefix), register[len(prefix) :]
+            if series and 0 < len(digits) < 10 and int(digits) < (series.registers or 0):
+                if register not in self:
+                    self._add_register(register, series)
                 return self.get(name)
         return self.outer(name)
 

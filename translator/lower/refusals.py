@@ -10,8 +10,12 @@ CLUSTERS = "it needs thread block clusters"
 _KNOWN = [
     (r"wgmma|setmaxnreg", "it needs sm_90a", REBUILD),
     (r"tcgen05", "it needs sm_100a", REBUILD),
-    (r"tensormap|cp\..*\.tensor\b", "it needs tensor maps", REBUILD),
-    (r"barrier\.cluster|mapa|getctarank|clusterlaunch|.*\.multicast", CLUSTERS, REBUILD),
+    (r".*tensormap|cp\..*\.tensor\b", "it needs tensor maps", REBUILD),
+    (
+        r"barrier\.cluster|mapa|getctarank|clusterlaunch|(st|red)\.async|.*\.multicast",
+        CLUSTERS,
+        REBUILD,
+    ),
     (r"multimem", "it needs memory that spans several GPUs", REBUILD),
     (
         r"(tex|tld4|txq|istypep|suld|sust|sured|suq)\b",

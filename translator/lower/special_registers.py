@@ -9,6 +9,9 @@ Reader = Callable[[Code], Term]
 
 MAX_WARPS = 48
 """On one multiprocessor of compute capability 8.6."""
+GROUP_SCRATCH = "%reserved_smem_offset_1"
+"""Where cooperative groups' tiles of several warps meet. They expect to find zeros there."""
+GROUP_SCRATCH_BYTES = 288
 
 
 def _special(special: Special) -> Reader:

@@ -62,7 +62,9 @@ class Term:
         self, op: Op, *others: Term | float, type: Type | None = None, attr: Any = None
     ) -> Term:
         """`op` on this term and `others`. The result has this term's type by default."""
-        operands = [self.value, *[self.like(other).value for other in others]]
+        operands = [self.value]
+        for other in others:
+            operands.append(self.like(other).value)
         result = self.code.append(op, type or self.value.type, operands, attr)
         return Term(self.code, result, self.signed)
 
@@ -167,12 +169,16 @@ class Term:
         return Term(self.code, self.value)
 
     def resize(self, type: Type) -> Term:
+        if self.value.type is type:
+            return self
         return Term(self.code, self.code.resize(self.value, type, self.signed), self.signed)
 
     def widen(self) -> Term:
         return self.resize(INTEGERS[2 * self.type.bits])
 
     def bitcast(self, type: Type) -> Term:
+        if self.value.type is type:
+            return self
         return Term(self.code, self.code.bitcast(self.value, type), self.signed)
 
     def bits(self) -> Term:

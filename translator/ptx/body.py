@@ -4,6 +4,7 @@ An operand stays text, without its spaces: nearly all are plain names, which one
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from translator.errors import TranslationError, excerpt
@@ -20,8 +21,11 @@ _STATEMENT = re.compile(
     r"|(\.loc\b[ \t\d]*(?:,[^\n]*)?|\.file\b[^\n]*|\.[^;]*;|[{};]|\S[^;]*|\Z))",
     re.ASCII,
 )
+_IGNORED = re.compile(r";?\Z|\.(?:loc|file|pragma)\b")
 _OPERAND = re.compile(r"(?:[^,{\[(]+|\{[^}]*\}?|\[[^\]]*\]?|\([^)]*\)?)+")
 _OFFSET = re.compile(rf"({NAME})([-+].*)?")
+# Each copy of a piece of inline assembly declares the same registers.
+_declarations = lru_cache(maxsize=1024)(parse_declarations)
 
 
 class Operation(NamedTuple):
@@ -87,7 +91,7 @@ def parse_body(text: str, line: int) -> list[Statement]:
                 statements.append(Operation(line, predicate, opcode, operands))
                 if opcode.startswith("bra"):
                     targets.update(operands)
-                line += (guard + opcode + rest).count("\n")
+                line += f"{guard}{opcode}{rest}".count("\n")
             elif label:
                 statements.append(Label(line, name := label[:-1].rstrip()))
                 scopes[-1].labels.append(name)
@@ -118,7 +122,7 @@ def _structure(
     text: str, line: int, statements: list[Statement], scopes: list[Open], targets: set[str]
 ) -> None:
     """Take in a brace or a directive."""
-    if text in ("", ";") or (text.startswith((".loc", ".file", ".pragma")) and text[4:6] != "al"):
+    if _IGNORED.match(text):
         return
     if text == "{":
         if len(scopes) == MAX_DEPTH:
@@ -142,4 +146,4 @@ def _structure(
             targets.update(meaning)
         statements.append(Define(line, label.name, meaning))
     else:
-        statements += (Declare(line, declaration) for declaration in parse_declarations(text[:-1]))
+        statements += (Declare(line, declaration) for declaration in _declarations(text[:-1]))

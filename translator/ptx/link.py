@@ -39,4 +39,4 @@ def _rename(text: bytes, names: set[bytes], suffix: bytes) -> bytes:
     if not names:
         return text
     choices = b"|".join(map(re.escape, sorted(names)))
-    return re.sub(rb"(?<![\w$%.])(?:" + choices + rb")(?![\w$])", rb"\g<0>" + suffix, text)
+    return re.sub(rb"(?<![\w$%.])(?:" + choices + rb")(?![\w$.])", rb"\g<0>" + suffix, text)

@@ -85,6 +85,8 @@ class PtxModule:
     def __init__(self, text: bytes) -> None:
         end = text.find(b"\0")  # A fatbin pads its PTX with NULs.
         self.text = text if end < 0 else text[:end]
+        if b"\n" not in self.text:
+            self.text = self.text.replace(b"\r", b"\n")
         self.version = (0, 0)
         self.target = 0
         self.architecture = ""
@@ -97,7 +99,7 @@ class PtxModule:
 
     def record(self) -> ModuleRecord:
         variables = tuple(self._variable_records())
-        kernels = tuple(map(_kernel_record, self.kernels()))
+        kernels = tuple(map(kernel_record, self.kernels()))
         return ModuleRecord(self.version, self.target, variables, kernels)
 
     def kernels(self) -> list[PtxFunction]:
@@ -238,7 +240,7 @@ class PtxModule:
         self.functions[alias] = self.functions[original]
 
 
-def _kernel_record(kernel: PtxFunction) -> KernelRecord:
+def kernel_record(kernel: PtxFunction) -> KernelRecord:
     _, parameters, directives = kernel.signature
     x, y, z, *_ = (*directives.get("reqntid", ()), 1, 1, 1)
     return KernelRecord(

@@ -1,0 +1,146 @@
+"""Runs hand-written modules that use PTX's rarer ways to declare, call and link functions."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.toolkit import ROOT
+from translator.errors import TranslationError
+from translator.ptx.link import link_ptx
+
+HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
+RUNNER = """
+import sys, numpy
+from tests.conformance.driver import Driver
+out = numpy.zeros(4, numpy.uint32)
+Driver().run(sys.stdin.read(), "main", 1, (4, 1, 1), out)
+print(out.tolist())
+"""
+
+
+def kernel(body):
+    """Thread `t` runs `body` and stores `result`."""
+    return f"""
+    .visible .entry main(.param .u64 out) {{
+        .reg .u32 t, result, x, y; .reg .u64 address, wide;
+        mov.u32 t, %tid.x;
+        {body}
+        ld.param.u64 address, [out];
+        mad.wide.u32 address, t, 4, address;
+        st.u32 [address], result;
+    }}"""
+
+
+def launch(text):
+    return run(ZLUDA_RUN, sys.executable, "-c", RUNNER, stdin=text, cwd=ROOT)
+
+
+def results(text):
+    finished = launch(text)
+    assert_passed(finished)
+    return json.loads(finished.stdout)
+
+
+def test_parameters_in_registers_and_an_alias():
+    text = """
+    .func (.reg .u32 high) upper(.reg .u64 whole, .reg .u32 bias) {
+        mov.b64 {_, high}, whole;
+        add.u32 high, high, bias;
+    }
+    .func (.reg .u32 high) other_name(.reg .u64 whole, .reg .u32 bias);
+    .alias other_name, upper;
+    """ + kernel(
+        "cvt.u64.u32 wide, t; shl.b64 wide, wide, 33; call (result), other_name, (wide, 7);"
+    )
+    assert results(HEADER + text) == [7, 9, 11, 13]
+
+
+def test_a_structure_is_read_in_other_pieces_than_it_was_written():
+    text = """
+    .func (.param .align 4 .b8 r[6]) pick(.param .align 8 .b8 s[12], .param .b32 index) {
+        .reg .u64 p; .reg .u32 i, byte; .reg .u16 half;
+        ld.param.u32 i, [index];
+        mov.u64 p, s;
+        mad.wide.u32 p, i, 3, p;
+        ld.local.u8 byte, [p];
+        ld.param.u16 half, [s+6];
+        st.param.v2.b16 [r], {half, 0};
+        st.param.b8 [r+5], byte;
+        st.param.b8 [r+4], 0;
+    }
+    """ + kernel("""{
+        .param .align 8 .b8 s[12]; .param .b32 index; .param .align 4 .b8 r[6];
+        st.param.b64 [s], 0x0807060504030201;
+        st.param.v4.b8 [s+8], {9, 10, 11, 12};
+        st.param.b32 [index], t;
+        call (r), pick, (s, index);
+        ld.param.u8 x, [r+1];
+        ld.param.u16 y, [r+4];
+        add.u32 result, x, y;
+    }""")
+    assert results(HEADER + text) == [8 + 256 * byte for byte in (1, 4, 7, 10)]
+
+
+def test_arrays_are_indexed_by_element():
+    body = """
+    mov.u64 address, squares[2];
+    mad.wide.u32 address, t, 2, address;
+    ld.const.u16 x, [address];
+    ld.const.u16 y, squares[1];
+    add.u32 result, x, y;
+    """
+    text = ".const .u16 squares[6] = {0, 1, 4, 9, 16, 25};" + kernel(body)
+    assert results(HEADER + text) == [5, 10, 17, 26]
+
+
+POINTERS = """
+.func (.reg .u32 r) twice(.reg .u32 a) { add.u32 r, a, a; }
+.func (.reg .u32 r) square(.reg .u32 a) { mul.lo.u32 r, a, a; }
+.func (.reg .u32 r) refused(.reg .u32 a) { .reg .u64 texture; txq.width.b32 r, [texture]; }
+.global .u64 table[3] = {twice, square, refused};
+""" + kernel("""
+    rem.u32 x, t, CHOICES;
+    mov.u64 address, table;
+    mad.wide.u32 address, x, 8, address;
+    ld.global.u64 wide, [address];
+    call (result), wide, (t), table;
+""")
+
+
+def test_a_function_that_cannot_be_lowered_fails_only_if_a_pointer_reaches_it():
+    assert results(HEADER + POINTERS.replace("CHOICES", "2")) == [0, 1, 4, 9]
+    failed = launch(HEADER + POINTERS.replace("CHOICES", "3"))
+    assert failed.returncode
+    assert "cuMemcpyDtoH_v2 returned" in failed.stderr
+
+
+def unit(number, rest):
+    """Each file has a private variable and function, by the same names."""
+    return f"""{HEADER}
+    .global .u32 secret = {number};
+    .func (.reg .u32 r) reveal() {{ ld.global.u32 r, [secret]; }}
+    {rest}""".encode()
+
+
+def test_linked_files_keep_private_names_apart_and_prefer_strong_definitions():
+    declarations = """
+    .extern .func (.reg .u32 r) remote();
+    .extern .global .u32 common;
+    .weak .func (.reg .u32 r) overridden() { mov.u32 r, 1; }
+    """
+    body = """
+    call (x), reveal; call (y), remote; add.u32 result, x, y;
+    call (x), overridden; ld.global.u32 y, [common]; mad.lo.u32 result, x, y, result;
+    """
+    definitions = """
+    .visible .global .u32 common = 100;
+    .visible .func (.reg .u32 r) remote() { call (r), reveal; }
+    .visible .func (.reg .u32 r) overridden() { mov.u32 r, 5; }
+    """
+    library = unit(20, definitions)
+    linked = link_ptx([unit(3, declarations + kernel(body)), library])
+    assert results(linked.decode()) == [523] * 4
+    with pytest.raises(TranslationError, match="defined in 2"):
+        link_ptx([library, library])
