@@ -3,6 +3,10 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+LANES = 32
+"""The threads of a warp, on every device."""
+MAX_LOCAL_BYTES = 512 << 10
+
 
 class Service(IntEnum):
     """What a kernel can ask of the runtime. Operands are those of the device function."""

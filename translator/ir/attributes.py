@@ -68,6 +68,8 @@ class Access(NamedTuple):
     """The type of each value that `LOAD_VECTOR` gives."""
     length: int = 1
     """How many values `LOAD_VECTOR` gives."""
+    constant: bool = False
+    """Nothing writes the memory while the kernel runs."""
 
 
 class Rounding(StrEnum):

@@ -149,6 +149,8 @@ class Op(Enum):
     SET = "any ->", Effect.ACTS
     PHI = "... -> any"  # Operand i comes from `blocks[i]`.
 
+    WAVE_ANY = "i1 -> i1", Effect.ACTS  # GPUs only: over all lanes that the hardware runs as one.
+
     # Host code only.
     CALL_ADDRESS = "i64 ... -> i64", Effect.ACTS
     ASSEMBLY = "... -> any", Effect.ACTS  # The attribute is (text, constraints).

@@ -12,15 +12,13 @@ from runtime.backends.cpu.grid import SCRATCH_BYTES, SERVICE_OPERANDS, Device, G
 from runtime.backends.cpu.strands import calloc, meet, memcpy, pause, split
 from runtime.backends.cpu.warp import (
     ARENA_MARGIN,
-    LANES,
-    MAX_LOCAL_BYTES,
     MAX_WARPS,
     SHARED_SLACK,
     Block,
     ImageHeader,
     Warp,
 )
-from runtime.kernel_record import Fault
+from runtime.kernel_record import LANES, MAX_LOCAL_BYTES, Fault
 from runtime.native import (
     Extern,
     Record,

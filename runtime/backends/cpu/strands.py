@@ -5,8 +5,8 @@ must wait for others, the strand forks like a process: each copy of the stack ke
 """
 
 from runtime.backends.cpu.executor import Executor, abandon, aim, executor_of, is_sentinel, switch
-from runtime.backends.cpu.warp import LANES, Block, Context, ImageHeader, Strand, Warp
-from runtime.kernel_record import Fault
+from runtime.backends.cpu.warp import Block, Context, ImageHeader, Strand, Warp
+from runtime.kernel_record import LANES, Fault
 from runtime.native import Extern, address, call, inline, native, sizeof, u32
 
 calloc, realloc, free, memcpy = (

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from runtime.backends.cpu.warp import LANES, SHARED_SLACK
+from runtime.backends.cpu.warp import SHARED_SLACK
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import Shape
 from translator.ir import I32, I64, VOID, Instruction, Op, Space, Value
 from translator.targets.cpu import lanes
 from translator.targets.cpu.context import Context, constant_of, defined_by
 from translator.targets.cpu.lanes import Lanes
 from translator.targets.cpu.runs import Run
-from translator.targets.cpu.shapes import Shape
 from translator.targets.writer import Operand, constant
 
 _GUESSED_RUN = 16

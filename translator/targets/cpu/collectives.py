@@ -1,11 +1,12 @@
 """Barriers, shuffles and votes, once the lanes that could not take part have been split off."""
 
-from runtime.backends.cpu.warp import LANES, SWITCH, SWITCH_CONSTRAINTS, Block, Strand, Warp
+from runtime.backends.cpu.warp import SWITCH, SWITCH_CONSTRAINTS, Block, Strand, Warp
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import EXACT
 from translator.ir import I32, I64, Instruction, Op
 from translator.targets.cpu import x86
 from translator.targets.cpu.context import Context, field
 from translator.targets.cpu.lanes import Lanes, whole
-from translator.targets.cpu.shapes import EXACT
 from translator.targets.writer import POINTER, Operand, constant, mangle
 
 

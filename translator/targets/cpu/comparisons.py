@@ -1,10 +1,10 @@
 """Bounds tests such as `index < count` as masks made from scalars, which a branch gets sooner."""
 
-from runtime.backends.cpu.warp import LANES
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import Shape, never_wraps
 from translator.ir import I32, I64, Instruction, Op
 from translator.targets.cpu.context import Context
 from translator.targets.cpu.lanes import in_lane
-from translator.targets.cpu.shapes import Shape, never_wraps
 from translator.targets.writer import Operand, Writer, constant
 
 _ORDERINGS = (Op.SLT, Op.SLE, Op.ULT, Op.ULE)

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from runtime.backends.cpu.warp import LANES, Block, Warp
+from runtime.backends.cpu.warp import Block, Warp
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import EXACT
 from translator.ir import I1, I32, I64, VOID, Constant, Instruction, Type, Value
 from translator.ir.types import INTEGERS
 from translator.targets.cpu import lanes
 from translator.targets.cpu.lanes import Lanes
 from translator.targets.cpu.plan import FunctionPlan
 from translator.targets.cpu.processor import Processor
-from translator.targets.cpu.shapes import EXACT
 from translator.targets.writer import POINTER, Operand, Writer, constant, listed, returned, spell
 
 INVARIANT = ", !invariant.load !{}"

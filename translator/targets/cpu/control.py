@@ -7,16 +7,17 @@ and vanish when LLVM turns slots into registers: a uniform branch stays a plain 
 from collections.abc import Iterable
 
 from runtime.backends.cpu.grid import ANY_SHAPE, LINE
-from runtime.backends.cpu.warp import LANES, Strand, Warp
+from runtime.backends.cpu.warp import Strand, Warp
+from runtime.kernel_record import LANES
 from runtime.native import sizeof
+from translator.analysis.schedule import SYNCHRONISING
+from translator.analysis.shapes import EXACT
 from translator.ir import I32, VOID, Block, Function, Instruction, Op
 from translator.targets.cpu import collectives, lanes
 from translator.targets.cpu.context import ALL_LANES, FUNCTION_ATTRIBUTES, Context, field
 from translator.targets.cpu.instructions import emit_instruction
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.plan import KernelPlan
-from translator.targets.cpu.schedule import SYNCHRONISING
-from translator.targets.cpu.shapes import EXACT
 from translator.targets.writer import (
     POINTER,
     Kind,
@@ -287,7 +288,7 @@ class FunctionEmitter:
             divided = out.binary("and", context.of_warp("divided", changes=True), _PATIENCE - 2)
             out.store(self.rounds[latch], divided)
             if self.kernel.splits:
-                self._split_unless_none(latch, self._lanes_at(self.plan.worth_releasing(latch)))
+                self._split_unless_none(latch, self._lanes_at(self.schedule.worth_releasing(latch)))
                 alive = out.binary("or", context.mask, self._lanes_at(self.schedule.waiting[latch]))
                 out.store(self._own_lanes(), alive)
             context.support("pause", VOID)

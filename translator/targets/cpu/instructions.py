@@ -1,6 +1,8 @@
 """The instructions that neither move lanes between blocks nor wait for other lanes."""
 
-from runtime.backends.cpu.warp import LANES, Warp
+from runtime.backends.cpu.warp import Warp
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import EXACT
 from translator.ir import I64, Instruction, Op, Order, Scope, Special
 from translator.ir.opcodes import Effect
 from translator.targets import atomics
@@ -11,7 +13,6 @@ from translator.targets.cpu.context import INVARIANT, Context, field
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.loads import emit_load
 from translator.targets.cpu.lower_memory import Origin
-from translator.targets.cpu.shapes import EXACT
 from translator.targets.cpu.stores import emit_store
 from translator.targets.writer import Operand, constant
 

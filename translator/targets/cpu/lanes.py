@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtime.backends.cpu.warp import LANES
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import UNIFORM, VARYING, ZEROS, Shape, Table
 from translator.ir import I32, I64, Type
-from translator.targets.cpu.shapes import UNIFORM, VARYING, ZEROS, Shape, Table
 from translator.targets.writer import Operand, Writer, constant, table
 
 

@@ -4,9 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from runtime.backends.cpu.grid import ANY_SHAPE
-from runtime.backends.cpu.warp import LANES, MAX_LOCAL_BYTES
-from runtime.kernel_record import Fault
-from translator.errors import TranslationError
+from runtime.kernel_record import LANES, MAX_LOCAL_BYTES, Fault
 from translator.ir import (
     I32,
     I64,
@@ -18,18 +16,24 @@ from translator.ir import (
     Op,
     Space,
     Special,
-    Symbol,
     Value,
 )
 from translator.ir.editing import rewrite
 from translator.passes.inline_calls import recursive_functions
+from translator.targets.layout import (
+    MIN_ALIGNMENT,
+    THREAD_AXES,
+    align,
+    check_memory,
+    pack,
+    special,
+    symbols_in,
+    thread_index,
+    variable_table,
+)
 
 _WORD = 4
-_LOCAL_LIMIT = MAX_LOCAL_BYTES - (12 << 10)
-"""Leaves room for the padding of frames."""
-_FRAME_ALIGN = 16
 _WINDOW_BYTES = {Space.SHARED: 256 << 10, Space.PARAM: 32 << 10}
-_THREAD_AXES = (Special.THREAD_X, Special.THREAD_Y, Special.THREAD_Z)
 
 
 class Origin(Enum):
@@ -51,35 +55,6 @@ class MemoryPlan(NamedTuple):
     variables: tuple[str, ...]
 
 
-def _align(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
-
-
-def _symbols(functions: list[Function], *spaces: Space) -> list[Symbol]:
-    named = (each.attr for f in functions for each in f.instructions() if each.op is Op.ADDRESS)
-    return list(dict.fromkeys(symbol for symbol in named if symbol.space in spaces))
-
-
-def _pack(symbols: list[Symbol]) -> tuple[dict[Symbol, int], int]:
-    offsets, end = {}, 0
-    for symbol in symbols:
-        if not symbol.dynamic:
-            offsets[symbol] = _align(end, symbol.align)
-            end = offsets[symbol] + symbol.size
-    dynamic = [symbol for symbol in symbols if symbol.dynamic]
-    start = _align(end, max([_FRAME_ALIGN, *(symbol.align for symbol in dynamic)]))
-    return offsets | dict.fromkeys(dynamic, start), end
-
-
-def check_memory(entry: Function) -> None:
-    _, needed = _pack(_symbols(entry.reachable(), Space.LOCAL))
-    if needed > _LOCAL_LIMIT:
-        raise TranslationError(
-            f"a thread needs more than {_LOCAL_LIMIT >> 10} KB of local memory",
-            help="make its local arrays smaller, or keep them in global memory",
-        )
-
-
 def lower_memory(entry: Function, layout: int) -> MemoryPlan:
     """Afterwards a local address is an offset into the warp's local memory, not the thread's."""
     check_memory(entry)
@@ -91,10 +66,10 @@ class _Lowering:
         functions = entry.reachable()
         recursive = recursive_functions(entry)
         self.layout = layout
-        self.shared, shared_bytes = _pack(_symbols(functions, Space.SHARED))
-        frames = {function: _pack(_symbols([function], Space.LOCAL)) for function in functions}
-        alignment = max([_FRAME_ALIGN, *(s.align for s in _symbols(functions, Space.LOCAL))])
-        sizes = {function: _align(size, alignment) for function, (_, size) in frames.items()}
+        self.shared, shared_bytes = pack(symbols_in(functions, Space.SHARED))
+        frames = {function: pack(symbols_in([function], Space.LOCAL)) for function in functions}
+        alignment = max([MIN_ALIGNMENT, *(s.align for s in symbols_in(functions, Space.LOCAL))])
+        sizes = {function: align(size, alignment) for function, (_, size) in frames.items()}
         frame_bytes = sum(sizes.values())
         self.local_bytes = self.frame_bytes = frame_bytes
         if any(sizes[function] for function in recursive):
@@ -104,10 +79,7 @@ class _Lowering:
         self.interleaved = not any(
             _needs_linear_locals(each) for function in functions for each in function.instructions()
         )
-        variables = _symbols(functions, Space.GLOBAL, Space.CONSTANT)
-        self.variables = {
-            name: i for i, name in enumerate(dict.fromkeys(s.name for s in variables))
-        }
+        self.variables = variable_table(functions)
         for function in functions:
             self.offsets, self.frame_size = frames[function][0], sizes[function]
             self.frame = self._enter(function, function is entry, function in recursive)
@@ -158,8 +130,10 @@ class _Lowering:
             case Op.IN_SPACE:
                 offset = builder.emit(Op.SUB, args[0], self._origin(builder, detail))
                 return builder.emit(Op.ULT, offset, _WINDOW_BYTES.get(detail, self.local_bytes))
-            case Op.SPECIAL if detail in _THREAD_AXES and self.layout == ANY_SHAPE:
-                return _thread_index(builder, _THREAD_AXES.index(detail))
+            case Op.SPECIAL if detail in THREAD_AXES and self.layout == ANY_SHAPE:
+                first = builder.emit(Op.MUL, special(builder, Special.WARP), LANES)
+                position = builder.emit(Op.ADD, first, special(builder, Special.LANE))
+                return thread_index(builder, position, detail)
             case Op.EXTRACT if args[0] in self.words:
                 return self.words[args[0]][int(detail)]
             case _ if isinstance(detail, Access) and detail.space is Space.LOCAL and args:
@@ -219,18 +193,5 @@ def _needs_linear_locals(instruction: Instruction) -> bool:
     return instruction.attr is Space.LOCAL
 
 
-def _special(builder: Builder, which: Special) -> Value:
-    return builder.emit(Op.SPECIAL, type=I32, attr=which)
-
-
 def _per_lane(builder: Builder, stride: int) -> Value:
-    return builder.emit(Op.MUL, _special(builder, Special.LANE), stride)
-
-
-def _thread_index(builder: Builder, axis: int) -> Value:
-    first = builder.emit(Op.MUL, _special(builder, Special.WARP), LANES)
-    position: Value = builder.emit(Op.ADD, first, _special(builder, Special.LANE))
-    sizes = (Special.BLOCK_SIZE_X, Special.BLOCK_SIZE_Y, Special.BLOCK_SIZE_Z)
-    for size in sizes[:axis]:
-        position = builder.emit(Op.UDIV, position, _special(builder, size))
-    return builder.emit(Op.UREM, position, _special(builder, sizes[axis]))
+    return builder.emit(Op.MUL, special(builder, Special.LANE), stride)

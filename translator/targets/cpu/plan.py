@@ -1,28 +1,28 @@
 """What the emitters must know of the whole kernel before they write any function of it."""
 
-from translator.ir import Block, Function, Op
+from translator.analysis.schedule import SYNCHRONISING
+from translator.analysis.uniformity import Uniformity
+from translator.ir import Function, Op
 from translator.passes import run_pass
 from translator.passes.close_loops import close_loops
 from translator.passes.optimise import tidy
 from translator.passes.promote_variables import promote_variables
+from translator.targets.cpu.layouts import special_shapes
 from translator.targets.cpu.processor import Processor
 from translator.targets.cpu.provenance import Provenance
 from translator.targets.cpu.regroup import regroup
-from translator.targets.cpu.schedule import SYNCHRONISING
-from translator.targets.cpu.uniformity import Uniformity
-from translator.targets.cpu.waiting import begins_by_waiting_for_all
 
 
 class FunctionPlan:
     def __init__(self, function: Function, layout: int) -> None:
         self.function = function
         run_pass(close_loops, function)
-        self.uniformity = Uniformity(function, layout)
-        if regroup(function, self.uniformity, layout):
+        self.uniformity = Uniformity(function, special_shapes(layout))
+        if regroup(function, self.uniformity):
             run_pass(promote_variables, function)
             tidy(function)
             run_pass(close_loops, function)
-            self.uniformity = Uniformity(function, layout)
+            self.uniformity = Uniformity(function, special_shapes(layout))
         self.schedule = self.uniformity.schedule
         self.used_by = self.uniformity.used_by
         self.provenance = Provenance(self.uniformity)
@@ -34,10 +34,6 @@ class FunctionPlan:
             if any(each.op in SYNCHRONISING for each in block.instructions)
         ]
         self.ops = {each.op for each in function.instructions()}
-
-    def worth_releasing(self, latch: Block) -> list[Block]:
-        """Where lanes may be that a waiting loop's own lanes could be waiting for."""
-        return [b for b in self.schedule.waiting[latch] if not begins_by_waiting_for_all(b)]
 
 
 class KernelPlan:
@@ -51,7 +47,7 @@ class KernelPlan:
         self.splits = (
             any(plan.synchronising or plan.waiting_headers for plan in called)
             or any(top.schedule.waiting[block] for block in top.synchronising)
-            or any(top.worth_releasing(latch) for latch in top.waiting_headers.values())
+            or any(top.schedule.worth_releasing(latch) for latch in top.waiting_headers.values())
         )
         """Whether a warp may have to become several strands."""
         self.suspends = self.splits or self.waits or bool(top.ops & {Op.BARRIER, Op.BARRIER_COUNT})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from translator.analysis.uniformity import Uniformity
 from translator.ir import Constant, Instruction, Op, Special, Value
-from translator.targets.cpu.uniformity import Uniformity
 
 _FROM_MEMORY = {Op.LOAD, Op.LOAD_VECTOR, Op.ATOMIC, Op.COMPARE_EXCHANGE}
 _MOVES_DATA = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}

@@ -8,7 +8,9 @@ lane walks a range of its own, as over a sparse row, scalar code for one lane be
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtime.backends.cpu.warp import LANES
+from runtime.kernel_record import LANES
+from translator.analysis.schedule import SYNCHRONISING
+from translator.analysis.uniformity import Uniformity
 from translator.ir import (
     I1,
     I32,
@@ -27,8 +29,6 @@ from translator.ir import (
 from translator.ir.editing import carry_in_variables, demote_phis, redirect, rename_source
 from translator.ir.loops import Loop
 from translator.targets.cpu.provenance import Provenance
-from translator.targets.cpu.schedule import SYNCHRONISING
-from translator.targets.cpu.uniformity import Uniformity
 
 _NEEDS_THE_WARP = SYNCHRONISING | {Op.CALL, Op.ACTIVE_MASK, Op.FIRST_ACTIVE, Op.SLEEP, Op.FENCE}
 _OPERATIONS_PER_GATHER = 9
@@ -47,9 +47,9 @@ class Region(NamedTuple):
         return [each for block in self.blocks for each in block.instructions]
 
 
-def regroup(function: Function, uniformity: Uniformity, layout: int) -> bool:
+def regroup(function: Function, uniformity: Uniformity) -> bool:
     """Whether anything changed. If so, variables are left behind and loops are no longer closed."""
-    finder = _Finder(function, uniformity, layout)
+    finder = _Finder(uniformity)
     taken: set[Block] = set()
     plans = []
     for loop in uniformity.schedule.loops:
@@ -64,8 +64,7 @@ def regroup(function: Function, uniformity: Uniformity, layout: int) -> bool:
 
 
 class _Finder:
-    def __init__(self, function: Function, uniformity: Uniformity, layout: int) -> None:
-        self.function, self.layout = function, layout
+    def __init__(self, uniformity: Uniformity) -> None:
         self.uniformity, self.schedule = uniformity, uniformity.schedule
         self.position = self.schedule.position
         self.from_data = Provenance(uniformity).from_data
@@ -79,7 +78,8 @@ class _Finder:
         if self._prefers_scalars(loop):
             region = self._widest_scalar_region(loop)
             return region and (region, dict.fromkeys(self._inputs(region), 0), True)
-        self._hopeful = self._hopeful or Uniformity(self.function, self.layout, merging=False)
+        real = self.uniformity
+        self._hopeful = self._hopeful or Uniformity(real.function, real.specials, merging=False)
         if all(self._hopeful.shape(address).is_varying for address in scattered):
             return None
         for region in self._regions_around(loop):

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import NamedTuple
 
-from runtime.backends.cpu.warp import LANES
-from translator.targets.cpu.shapes import Shape, Table
+from runtime.kernel_record import LANES
+from translator.analysis.shapes import Shape, Table
 
 _SHORTEST_RUN = 4
 _SPARSEST = 4

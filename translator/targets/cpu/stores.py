@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runtime.backends.cpu.warp import LANES
+from runtime.kernel_record import LANES
 from translator.ir import (
     I64,
     VOID,

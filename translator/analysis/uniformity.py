@@ -1,51 +1,32 @@
 """Finds every value's shape and the branches that differ between lanes, each from the other."""
 
-from runtime.backends.cpu.grid import ANY_SHAPE, LINE, ROWS
-from runtime.backends.cpu.warp import LANES
-from translator.ir import I32, Block, Constant, Function, Instruction, Op, Special, Value
-from translator.ir.editing import users
-from translator.ir.opcodes import Effect
-from translator.targets.cpu.schedule import Schedule
-from translator.targets.cpu.shapes import (
+from collections.abc import Mapping
+
+from translator.analysis.schedule import Schedule
+from translator.analysis.shapes import (
     UNIFORM,
     VARYING,
-    ZEROS,
     Shape,
-    exact,
     infer,
     join,
-    make,
     of_constant,
 )
-
-_ALWAYS_UNIFORM = {Op.CLOCK, Op.ACTIVE_MASK, Op.FIRST_ACTIVE, Op.BARRIER_COUNT, Op.ADDRESS}
-
-
-def special_shapes(layout: int) -> dict[object, Shape]:
-    """What the layout says of thread indexes. With `ANY_SHAPE` they are computed instead."""
-    shapes: dict[object, Shape] = {Special.LANE: exact(I32, range(LANES))}
-    if layout in (ROWS, LINE):
-        shapes[Special.THREAD_X] = make(I32, LANES, range(LANES), 5, range(LANES))
-    if layout == ROWS:
-        shapes[Special.BLOCK_SIZE_X] = make(I32, LANES, ZEROS, 5)
-    if layout not in (ROWS, LINE, ANY_SHAPE):
-        width = 1 << layout
-        rows = [lane // width for lane in range(LANES)]
-        shapes[Special.THREAD_X] = exact(I32, (lane % width for lane in range(LANES)))
-        shapes[Special.THREAD_Y] = make(I32, LANES, rows, 5 - layout, rows)
-        shapes[Special.BLOCK_SIZE_X] = exact(I32, [width] * LANES)
-        shapes[Special.BLOCK_SIZE_Y] = make(I32, LANES, ZEROS, 5 - layout)
-    return shapes
+from translator.ir import Block, Constant, Function, Instruction, Op, Special, Value
+from translator.ir.editing import users
+from translator.ir.opcodes import Effect
 
 
 class Uniformity:
     """Starts from the hope that everything is uniform, and gives up as little as it must."""
 
-    def __init__(self, function: Function, layout: int, merging: bool = True) -> None:
+    def __init__(
+        self, function: Function, specials: Mapping[object, Shape], merging: bool = True
+    ) -> None:
         """Without `merging`, the shapes are those that would hold if lanes never rejoined."""
+        self.function, self.specials = function, specials
         self.schedule = schedule = Schedule(function)
+        self._per_warp = specials.get(Special.WARP, UNIFORM)  # Two warps may share a wave.
         self.divergent: set[Block] = set()
-        self._specials = special_shapes(layout)
         self._shapes: dict[Value, Shape] = dict.fromkeys(function.parameters, VARYING)
         self._on_entry: dict[Instruction, Shape] = {}
         self._headers = {loop.header for loop in schedule.loops}
@@ -75,9 +56,11 @@ class Uniformity:
         if op is Op.PHI:
             return self._phi(block, instruction)
         if op is Op.SPECIAL:
-            return self._specials.get(instruction.attr, UNIFORM)
-        if op in _ALWAYS_UNIFORM:
+            return self.specials.get(instruction.attr, UNIFORM)
+        if op in (Op.CLOCK, Op.BARRIER_COUNT, Op.ADDRESS):
             return UNIFORM
+        if op in (Op.ACTIVE_MASK, Op.FIRST_ACTIVE):
+            return self._per_warp
         operands = [self.shape(value) for value in args]
         if op is Op.EXTRACT:
             return operands[0]
@@ -86,7 +69,7 @@ class Uniformity:
         if op in (Op.LOAD, Op.LOAD_VECTOR):
             return Shape(operands[0].level_group)
         if op in (Op.BALLOT, Op.SHUFFLE) and operands[1].is_uniform:
-            return UNIFORM
+            return self._per_warp
         if op is Op.BRANCH and not operands[0].is_uniform:
             self.divergent.add(block)
         return VARYING

@@ -1,5 +1,7 @@
 """Finds the loops that may be waiting for another thread, and so must let others run."""
 
+from typing import cast
+
 from translator.ir import I32, Access, Block, Constant, Function, Instruction, Op, Order, Value
 from translator.ir.loops import Loop, Loops
 from translator.ir.opcodes import Effect
@@ -38,6 +40,8 @@ def waiting_loops(loops: Loops, used_by: dict[Value, list[Instruction]]) -> list
 def _may_wait(loop: Loop, used_by: dict[Value, list[Instruction]]) -> bool:
     inside = {each for block in loop.blocks for each in block.instructions}
     pending = [each for each in inside if _observes_others(each)]
+    if len(pending) == 1 and _only_retries(loop, pending[0]):
+        return False
     seen = set(pending)
     while pending:
         instruction = pending.pop()
@@ -47,6 +51,27 @@ def _may_wait(loop: Loop, used_by: dict[Value, list[Instruction]]) -> bool:
         seen |= fresh
         pending += fresh
     return False
+
+
+def _only_retries(loop: Loop, exchange: Instruction) -> bool:
+    """Whether the loop repeats only because another thread changed the word, and so got on."""
+    if exchange.op is not Op.COMPARE_EXCHANGE:
+        return False
+    expected = _bits(exchange.args[1])
+    follows = isinstance(expected, Instruction) and expected in loop.header.phis()
+    if not follows or exchange not in map(_bits, cast(Instruction, expected).args):
+        return False
+    for block in loop.blocks:
+        test = block.terminator.args[0] if block.terminator.args else None
+        if isinstance(test, Instruction) and test.op in (Op.EQ, Op.NE):
+            on_success = block.successors[test.op is Op.NE]
+            if set(map(_bits, test.args)) == {exchange, expected}:
+                return on_success not in loop.blocks
+    return False
+
+
+def _bits(value: Value) -> Value:
+    return value.args[0] if isinstance(value, Instruction) and value.op is Op.BITCAST else value
 
 
 def begins_by_waiting_for_all(block: Block) -> bool:

@@ -8,11 +8,11 @@ blocks lie together and its back edge is taken first, so all lanes in a loop are
 from collections.abc import Collection, Iterable
 from math import inf
 
+from translator.analysis.waiting import begins_by_waiting_for_all, waiting_loops
 from translator.ir import Block, Function, Op
 from translator.ir.editing import users
 from translator.ir.flow import Dominators, depth_first
 from translator.ir.loops import Loop, Loops
-from translator.targets.cpu.waiting import waiting_loops
 
 SYNCHRONISING = {Op.BARRIER, Op.BARRIER_COUNT, Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC}
 
@@ -103,6 +103,10 @@ class Schedule:
                     last = max((position.get(target, inf) for target in taken), default=inf)
                     hand_over(block, waiting | kept, last)
         self.merges = {t for b in self.order for t in b.successors if t in self.waiting[b]}
+
+    def worth_releasing(self, latch: Block) -> list[Block]:
+        """Where lanes may be that a waiting loop's own lanes could be waiting for."""
+        return [block for block in self.waiting[latch] if not begins_by_waiting_for_all(block)]
 
     def same_lanes_as(self, block: Block) -> Block | None:
         """An earlier block, all of whose lanes and no others arrive here."""

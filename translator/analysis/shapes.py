@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from runtime.backends.cpu.warp import LANES
+from runtime.kernel_record import LANES
 from translator.ir import I32, I64, Constant, Op, Type
 from translator.ir.evaluate import EVALUATE
 
