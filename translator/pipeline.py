@@ -1,17 +1,17 @@
 """A kernel's whole way from PTX to a device's binary, and a look at each stage of it."""
 
-from runtime.backends.cpu.grid import ROWS
 from runtime.kernel_record import CompiledKernel
 from translator.ir.printing import print_function
 from translator.lower import lower_kernel
 from translator.ptx import PtxModule
-from translator.targets.cpu import CpuKernel
+from translator.targets import amdgpu, cpu, nvptx
+from translator.targets.target import Target
 
-TARGETS = {"cpu": CpuKernel}
+TARGETS: dict[str, Target] = {**cpu.TARGETS, **amdgpu.TARGETS, **nvptx.TARGETS}
 
 
 def compile_kernel(module: PtxModule, name: str, target: str, variant: int) -> CompiledKernel:
-    return TARGETS[target](lower_kernel(module, name), variant).compile()
+    return TARGETS[target].translate(lower_kernel(module, name), variant).compile()
 
 
 def check_kernel(module: PtxModule, name: str, target: str) -> None:
@@ -19,10 +19,14 @@ def check_kernel(module: PtxModule, name: str, target: str) -> None:
     TARGETS[target].check(lower_kernel(module, name))
 
 
-def show_kernel(module: PtxModule, name: str, target: str, stage: str, variant: int = ROWS) -> str:
+def show_kernel(
+    module: PtxModule, name: str, target: str, stage: str, variant: int | None = None
+) -> str:
     """`stage` is "ir", "llvm" or "asm"."""
-    kernel = lower_kernel(module, name)
-    translated = TARGETS[target](kernel, variant)
+    kernel, chosen = lower_kernel(module, name), TARGETS[target]
+    translation = chosen.translate(kernel, chosen.variants[0] if variant is None else variant)
     if stage == "ir":
         return "\n".join(map(print_function, kernel.entry.reachable()))
-    return translated.optimised_llvm() if stage == "llvm" else translated.assembly()
+    if stage == "llvm":
+        return str(translation.machine().optimise(translation.llvm()))
+    return translation.assembly()

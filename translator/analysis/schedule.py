@@ -8,13 +8,11 @@ blocks lie together and its back edge is taken first, so all lanes in a loop are
 from collections.abc import Collection, Iterable
 from math import inf
 
-from translator.analysis.waiting import begins_by_waiting_for_all, waiting_loops
+from translator.analysis.waiting import SYNCHRONISING, begins_by_waiting_for_all, waiting_loops
 from translator.ir import Block, Function, Op
 from translator.ir.editing import users
 from translator.ir.flow import Dominators, depth_first
 from translator.ir.loops import Loop, Loops
-
-SYNCHRONISING = {Op.BARRIER, Op.BARRIER_COUNT, Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC}
 
 
 def only_exits(block: Block) -> bool:

@@ -6,6 +6,7 @@ from translator.ir import I32, Access, Block, Constant, Function, Instruction, O
 from translator.ir.loops import Loop, Loops
 from translator.ir.opcodes import Effect
 
+SYNCHRONISING = {Op.BARRIER, Op.BARRIER_COUNT, Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC}
 _DECIDING = {Op.BRANCH, Op.STORE, Op.CALL}
 """A value that reaches one of these can end the loop, if only by way of memory."""
 _JUMPS_FOLLOWED = 8
@@ -31,6 +32,15 @@ def _leaves(function: Function) -> list[Instruction]:
 def _announces_waiting(instruction: Instruction) -> bool:
     """Older code polls with plain loads, and keeps them in the loop with a fence."""
     return instruction.op in (Op.SLEEP, Op.FENCE)
+
+
+def may_wait_for_lanes(function: Function) -> bool:
+    """A first, cheap look: if not, neither it nor its callees ever wait for another thread."""
+    return any(
+        each.op in SYNCHRONISING or _observes_others(each)
+        for reached in function.reachable()
+        for each in _leaves(reached)
+    )
 
 
 def waiting_loops(loops: Loops, used_by: dict[Value, list[Instruction]]) -> list[Loop]:

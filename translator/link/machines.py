@@ -57,4 +57,17 @@ _X86_64 = Machine(
     stub=lambda distance: b"\xff\x25" + _WORD(distance - 6) + b"\xcc\xcc",
 )
 
-MACHINES = {62: _X86_64}  # by e_machine
+_AMDGPU = Machine(
+    rules={
+        3: Rule(Reach.POINTER, _QUAD),  # R_AMDGPU_ABS64
+        4: Rule(Reach.DIRECT, _WORD),  # R_AMDGPU_REL32
+        5: Rule(Reach.DIRECT, _QUAD),  # R_AMDGPU_REL64
+        10: Rule(Reach.DIRECT, lambda distance: _QUAD(distance)[:4]),  # R_AMDGPU_REL32_LO
+        11: Rule(Reach.DIRECT, lambda distance: _QUAD(distance)[4:]),  # R_AMDGPU_REL32_HI
+    },
+    symbol_relocation=3,
+    base_relocation=13,
+    stub=lambda _: b"",  # A code object has no imports.
+)
+
+MACHINES = {62: _X86_64, 224: _AMDGPU}  # by e_machine

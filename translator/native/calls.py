@@ -177,6 +177,7 @@ _ON_VALUES: dict[object, Callable[..., object]] = {
     max: lambda scope, *operands: operators.extreme(scope.builder, max, *operands),
     abs: _absolute,
     intrinsics.op: _operation,
+    intrinsics.act: _operation,
     intrinsics.bits: _reinterpret,
     intrinsics.from_bits: _reinterpret,
 }

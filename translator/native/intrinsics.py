@@ -12,6 +12,11 @@ def op(opcode: Op, first: T, *others: Any, attr: object = None) -> T:
     raise TypeError("this operation exists only in native code")
 
 
+def act(opcode: Op, *operands: Any) -> None:
+    """Like `op`, for an operation without a result."""
+    raise TypeError("this operation exists only in native code")
+
+
 def bits(number: float) -> int:
     """The `u32` or `u64` with the bits of an `f32` or `f64`."""
     raise TypeError("this operation exists only in native code")

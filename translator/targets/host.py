@@ -7,21 +7,17 @@ from translator.ir import (
     I8,
     I64,
     VOID,
-    Constant,
     Function,
     Instruction,
     Op,
     Space,
     Symbol,
-    Value,
-    Variable,
 )
-from translator.ir.flow import reverse_postorder
 from translator.targets import atomics
 from translator.targets.arithmetic import ARITHMETIC
+from translator.targets.scalar import ScalarEmitter, results_of
 from translator.targets.writer import (
     POINTER,
-    Kind,
     Module,
     Operand,
     Writer,
@@ -39,7 +35,7 @@ def emit_host_module(
     module = Module()
     defined = {function.name for function in functions}
     for function in functions:
-        _HostFunction(function, module).emit()
+        _HostFunction(function, Writer(module)).emit()
     for symbol in symbols:
         if symbol.name not in defined:
             module.declarations[symbol.name] = _declare(symbol, ours=symbol.name in routines)
@@ -62,57 +58,20 @@ def _declare(symbol: Symbol, ours: bool) -> str:
     return f"declare {'dso_local' if ours else ''} i64 {name}(...)"
 
 
-def _results(function: Function) -> list[Kind]:
-    return [(type, 1) for type in function.results]
-
-
-class _HostFunction:
-    def __init__(self, function: Function, module: Module) -> None:
-        self.function = function
-        self.out = Writer(module)
-        self.results: dict[Value, list[Operand]] = {}
-        self.slots: dict[Variable, Operand] = {}
-        self.values: dict[Value, Operand] = {
-            parameter: Operand(parameter.type, 1, f"%parameter{parameter.attr}")
-            for parameter in function.parameters
-        }
-        self.labels = {block: self.out.fresh("block") for block in reverse_postorder(function)}
-
+class _HostFunction(ScalarEmitter):
     def emit(self) -> None:
-        function, out = self.function, self.out
-        out.jump(self.labels[function.blocks[0]])
-        for block, label in self.labels.items():
-            out.start(label)
-            for instruction in block.instructions:
-                operands = [self._operand(value) for value in instruction.args]
-                if result := self._instruction(instruction, operands):
-                    self.values[instruction] = result
-        result_type, _ = returned(_results(function))
+        self.emit_body()
+        function = self.function
+        result_type, _ = returned(results_of(function))
         returns = f"{'zeroext ' if result_type is I1 else ''}{spell(result_type)}"
-        parameters = listed(self.values[parameter] for parameter in function.parameters)
-        linkage, hint = (
-            ("internal", "alwaysinline") if function.always_inline else ("dso_local", "")
-        )
-        out.define(
-            f'{linkage} {returns} @"{function.name}"({parameters}) {hint} nounwind uwtable'
-            ' "no-builtins"'
-        )
+        linkage = "internal" if function.always_inline else "dso_local"
+        hint = "alwaysinline" if function.always_inline else ""
+        signature = f'{returns} @"{function.name}"({listed(self.parameters)})'
+        self.out.define(f'{linkage} {signature} {hint} nounwind uwtable "no-builtins"')
 
-    def _operand(self, value: Value) -> Operand:
-        return constant(value.type, value.bits) if type(value) is Constant else self.values[value]
-
-    def _slot(self, variable: Variable) -> Operand:
-        if variable not in self.slots:
-            self.slots[variable] = self.out.slot(variable.type)
-        return self.slots[variable]
-
-    def _instruction(self, source: Instruction, operands: list[Operand]) -> Operand | None:
+    def instruction(self, source: Instruction, operands: list[Operand]) -> Operand | None:
         out, detail = self.out, source.attr
         match source.op:
-            case Op.GET:
-                return out.load(self._slot(detail), source.type)
-            case Op.SET:
-                out.store(self._slot(detail), operands[0])
             case Op.ADDRESS:
                 return out.integer(self._symbol(detail))
             case Op.LOAD:
@@ -127,22 +86,12 @@ class _HostFunction:
             case Op.FENCE:
                 atomics.fence(out, detail)
             case Op.CALL:
-                self.results[source] = out.call_function(detail.name, _results(detail), operands)
-                return Operand(VOID, 1, "")
-            case Op.EXTRACT:
-                return self.results[source.args[0]][int(detail)]
+                self.results[source] = out.call_function(detail.name, results_of(detail), operands)
             case Op.CALL_ADDRESS:  # As if variadic, which suits both kinds of C function.
                 target = out.pointer(operands[0]).name
                 return out.value(I64, 1, f"call i64 (...) {target}({listed(operands[1:])})")
             case Op.ASSEMBLY:
                 return out.assembly(source.type, *detail, *operands)
-            case Op.JUMP:
-                out.jump(self.labels[source.blocks[0]])
-            case Op.BRANCH:
-                taken, otherwise = source.blocks
-                out.branch(operands[0], self.labels[taken], self.labels[otherwise])
-            case Op.RETURN:
-                out.give_back(operands)
             case _:
                 return ARITHMETIC[source.op](out, source, operands)
         return None
@@ -150,7 +99,7 @@ class _HostFunction:
     def _symbol(self, symbol: Symbol) -> Operand:
         if symbol.space is not Space.LOCAL:
             return Operand(POINTER, 1, f'@"{symbol.name}"')
-        memory = self.out.slot(I8, symbol.size, symbol.align)
+        memory = self.out.buffer(symbol.size, symbol.align)
         fill = constant(I8, 0), constant(I64, symbol.size), constant(I1, 0)
         self.out.call("llvm.memset.p0.i64", VOID, 1, memory, *fill)
         return memory

@@ -27,11 +27,16 @@ class Machine:
         passes.getModulePassManager().run(module, passes)
         return module
 
+    def assemble(self, text: str) -> str:
+        return str(self._machine.emit_assembly(self.optimise(text)))
+
     def compile(self, text: str) -> bytes:
         """A relocatable ELF object."""
         return bytes(self._machine.emit_object(self.optimise(text)))
 
 
-@cache
+machine_for = cache(Machine)
+
+
 def x86_machine(processor: str = "x86-64-v2", features: str = "") -> Machine:
-    return Machine("x86_64-unknown-linux-gnu", processor, features)
+    return machine_for("x86_64-unknown-linux-gnu", processor, features)

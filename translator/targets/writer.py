@@ -1,15 +1,18 @@
 """LLVM assembly as text: typed operands, and the body of a function line by line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from translator.ir import F32, F64, I1, I32, I64, VOID, Type
+from translator.ir import F32, F64, I1, I32, I64, VOID, Scope, Type
 from translator.ir.types import INTEGERS
 
 POINTER = Type("ptr", 64)
+POINTERS = [POINTER, *(Type(f"ptr addrspace({space})", 64) for space in range(1, 8))]
+"""By LLVM's number for their address space."""
 Kind = tuple[Type, int]
 """An element type and a number of lanes."""
+INVARIANT = ", !invariant.load !{}"
 _SPELLINGS = {F32: "float", F64: "double"}
 
 
@@ -20,7 +23,7 @@ def spell(type: Type, lanes: int = 1) -> str:
 
 def mangle(type: Type, lanes: int = 1) -> str:
     """A type as the names of overloaded intrinsics spell it."""
-    name = "p0" if type is POINTER else type.name
+    name = f"p{POINTERS.index(type)}" if type in POINTERS else type.name
     return name if lanes == 1 else f"v{lanes}{name}"
 
 
@@ -65,7 +68,9 @@ def table(type: Type, entries: Sequence[int]) -> Operand:
 
 
 class Module:
-    def __init__(self) -> None:
+    def __init__(self, scopes: Mapping[Scope, str] | None = None) -> None:
+        self.scopes = scopes or {}
+        """The target's names for the scopes that are narrower than the whole system."""
         self.declarations: dict[str, str] = {}
         self.definitions: list[str] = []
         self.helpers: dict[object, tuple[str, list[Kind]]] = {}
@@ -78,8 +83,10 @@ class Module:
 class Writer:
     """Builds one function of a module."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, stack: int = 0) -> None:
+        """`stack` is the address space of the target's stack."""
         self.module = module
+        self._stack = stack
         self.label = "entry"
         self._slots: list[str] = []
         self._lines: list[str] = []
@@ -254,8 +261,12 @@ class Writer:
         """Stack memory for the whole call, kept in registers unless its address escapes."""
         name = "%" + self.fresh("slot")
         alignment = align or min(64, type.size * lanes)
-        self._slots.append(f"{name} = alloca {spell(type, lanes)}, align {alignment}")
-        return Operand(POINTER, 1, name)
+        place = f"align {alignment}, addrspace({self._stack})"
+        self._slots.append(f"{name} = alloca {spell(type, lanes)}, {place}")
+        return Operand(POINTERS[self._stack], 1, name)
+
+    def buffer(self, size: int, align: int) -> Operand:
+        return self.slot(Type(f"[{size} x i8]", 8 * size), align=align)
 
     def pointer(self, address: Operand) -> Operand:
         return self.cast("inttoptr", address, POINTER)
@@ -266,7 +277,7 @@ class Writer:
     def offset(self, pointer: Operand, amount: Operand | int) -> Operand:
         step = constant(I64, amount) if isinstance(amount, int) else amount
         lanes = max(pointer.lanes, step.lanes)
-        return self.value(POINTER, lanes, f"getelementptr i8, {pointer}, {step}")
+        return self.value(pointer.type, lanes, f"getelementptr i8, {pointer}, {step}")
 
     def load(self, pointer: Operand, type: Type, lanes: int = 1, suffix: str = "") -> Operand:
         return self.value(

@@ -69,25 +69,33 @@ def execute(handle: int, grid: Grid) -> None:
     if not _claim_chunk(executor):
         return
     catch_faults(executor)
-    theirs, ours = local(_Word), local(_Word)
-    ours.value = _DEFAULT_FLOAT_CONTROL
+    ours = _DEFAULT_FLOAT_CONTROL
     if ImageHeader.at(grid.image).flushes:
-        ours.value |= _FLUSH_OPERANDS_AND_RESULTS
-    assembly("stmxcsr ($0); ldmxcsr ($1)", "r,r,~{memory}", theirs, ours)
+        ours |= _FLUSH_OPERANDS_AND_RESULTS
+    theirs = _set_float_control(ours)
     aim(executor.driver, executor.driver_top, address(_drive))
     switch(executor.caller, executor.driver)
     while executor.service:
         service, executor.service = executor.service, 0
-        assembly("ldmxcsr ($0)", "r,~{memory}", theirs)
+        _set_float_control(_DEFAULT_FLOAT_CONTROL)
         executor.answer = call(device_of(executor).service, grid, service, executor.request)
-        assembly("ldmxcsr ($0)", "r,~{memory}", ours)
+        _set_float_control(ours)
         switch(executor.caller, executor.asking)
-    assembly("vzeroupper; ldmxcsr ($0)", "r,~{memory}", theirs)
+    _set_float_control(theirs)
     executor.block = 0
     release_faults()
     for slot in range(executor.resident_count):
         discard_strands(Block.at(executor.residents[slot]))
     executor.resident_count = 0
+
+
+@inline
+def _set_float_control(control: u32) -> u32:
+    """Gives the old one. Also clears the vector state that an abandoned kernel leaves."""
+    old, new = local(_Word), local(_Word)
+    new.value = control
+    assembly("vzeroupper; stmxcsr ($0); ldmxcsr ($1)", "r,r,~{memory}", old, new)
+    return old.value
 
 
 @inline

@@ -3,27 +3,27 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from runtime.backends.cpu.grid import LAYOUTS, ROWS
 from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
 from translator.link import link_image
+from translator.passes.leave_flushing import leave_flushing_to_processor
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
-from translator.targets.cpu.flushing import leave_flushing_to_processor
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
 from translator.targets.layout import check_memory
+from translator.targets.target import Target, Translation
 from translator.targets.writer import Module
 
 if TYPE_CHECKING:
     from translator.targets.machine import Machine
 
 
-class CpuKernel:
-    """A kernel on its way to machine code, for one layout of warps."""
-
+class CpuKernel(Translation):
     def __init__(self, kernel: Kernel, layout: int) -> None:
         self.processor = host_processor()
         self.flushes = not kernel.needs_subnormals
@@ -41,30 +41,21 @@ class CpuKernel:
             FunctionEmitter(self.plan, function, module).emit()
         return str(module)
 
-    @staticmethod
-    def check(kernel: Kernel) -> None:
-        """Refuse what `__init__` would. Everything that the front end accepts can be emitted."""
-        host_processor()
-        check_memory(kernel.entry)
-
-    def optimised_llvm(self) -> str:
-        return str(self._machine().optimise(self.llvm()))
-
     def assembly(self) -> str:
         import capstone
 
-        image = link_image(self._machine().compile(self.llvm()))
+        image = link_image(self.machine().compile(self.llvm()))
         decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
         lines = decoder.disasm_lite(image.data[: image.code_bytes], 0)
         return "".join(f"{at:6x}  {name} {operands}\n" for at, _, name, operands in lines)
 
-    def _machine(self) -> "Machine":
-        from translator.targets.machine import x86_machine  # `zluda check` needs no LLVM.
+    def machine(self) -> "Machine":
+        from translator.targets.machine import x86_machine
 
         return x86_machine(self.processor.name, self.processor.features)
 
     def compile(self) -> CompiledKernel:
-        image = link_image(self._machine().compile(self.llvm()))
+        image = link_image(self.machine().compile(self.llvm()))
         header = ImageHeader(
             entry=HEADER_BYTES + image.symbols[ENTRY],
             local_bytes=self.memory.local_bytes,
@@ -78,3 +69,12 @@ class CpuKernel:
             shared_bytes=self.memory.shared_bytes,
             local_bytes=self.memory.frame_bytes,
         )
+
+
+def _check(kernel: Kernel) -> None:
+    host_processor()
+    check_memory(kernel.entry)
+
+
+_LAYOUTS = sorted(range(LAYOUTS), key=lambda layout: layout != ROWS)
+TARGETS = {"cpu": Target(CpuKernel, ".cpu.bin", _LAYOUTS, _check)}

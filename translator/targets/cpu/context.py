@@ -13,9 +13,17 @@ from translator.targets.cpu import lanes
 from translator.targets.cpu.lanes import Lanes
 from translator.targets.cpu.plan import FunctionPlan
 from translator.targets.cpu.processor import Processor
-from translator.targets.writer import POINTER, Operand, Writer, constant, listed, returned, spell
+from translator.targets.writer import (
+    INVARIANT,
+    POINTER,
+    Operand,
+    Writer,
+    constant,
+    listed,
+    returned,
+    spell,
+)
 
-INVARIANT = ", !invariant.load !{}"
 FUNCTION_ATTRIBUTES = (
     'noinline nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 )

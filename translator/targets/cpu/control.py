@@ -10,8 +10,8 @@ from runtime.backends.cpu.grid import ANY_SHAPE, LINE
 from runtime.backends.cpu.warp import Strand, Warp
 from runtime.kernel_record import LANES
 from runtime.native import sizeof
-from translator.analysis.schedule import SYNCHRONISING
 from translator.analysis.shapes import EXACT
+from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import I32, VOID, Block, Function, Instruction, Op
 from translator.targets.cpu import collectives, lanes
 from translator.targets.cpu.context import ALL_LANES, FUNCTION_ATTRIBUTES, Context, field

@@ -9,12 +9,12 @@ from translator.targets import atomics
 from translator.targets.cpu import lanes, x86
 from translator.targets.cpu.atomic_updates import emit_atomic
 from translator.targets.cpu.comparisons import compare_in_scalars
-from translator.targets.cpu.context import INVARIANT, Context, field
+from translator.targets.cpu.context import Context, field
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.loads import emit_load
 from translator.targets.cpu.lower_memory import Origin
 from translator.targets.cpu.stores import emit_store
-from translator.targets.writer import Operand, constant
+from translator.targets.writer import INVARIANT, Operand, constant
 
 _OF_WARP: dict[object, tuple[str, int]] = {
     Special.WARP: ("index", 0),

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from runtime.kernel_record import LANES
 from translator.ir import I32, Instruction, Order, Space, Type
 from translator.targets.cpu.addresses import Address
-from translator.targets.cpu.context import INVARIANT, Context
+from translator.targets.cpu.context import Context
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.runs import Run, find_runs
-from translator.targets.writer import POINTER, Operand, constant, mangle
+from translator.targets.writer import INVARIANT, POINTER, Operand, constant, mangle
 
 
 def emit_load(context: Context, load: Instruction) -> list[Lanes]:

@@ -1,7 +1,7 @@
 """What the emitters must know of the whole kernel before they write any function of it."""
 
-from translator.analysis.schedule import SYNCHRONISING
 from translator.analysis.uniformity import Uniformity
+from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import Function, Op
 from translator.passes import run_pass
 from translator.passes.close_loops import close_loops

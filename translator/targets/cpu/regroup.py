@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runtime.kernel_record import LANES
-from translator.analysis.schedule import SYNCHRONISING
 from translator.analysis.uniformity import Uniformity
+from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import (
     I1,
     I32,

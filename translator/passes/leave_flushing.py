@@ -1,6 +1,7 @@
-"""Leaves `.ftz` to the processor, in a kernel that runs with MXCSR's FTZ and DAZ set.
+"""Leaves `.ftz` to the processor, in a kernel that runs with all f32 subnormals flushed.
 
-x86 then flushes exactly as NVIDIA's hardware does, but only in arithmetic that it really performs.
+With MXCSR's FTZ and DAZ, x86 flushes exactly as NVIDIA's hardware does. Any processor flushes only
+in arithmetic that it really performs.
 """
 
 from translator.builtins.primitives import SMALLEST_NORMAL

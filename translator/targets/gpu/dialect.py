@@ -1,0 +1,77 @@
+"""What one kind of GPU adds to the shared lowering: its names, and its own instructions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import TYPE_CHECKING, ClassVar
+
+from runtime.kernel_record import LANES, KernelRecord
+from translator.ir import I32, I64, Instruction, Scope, Space, Special
+from translator.targets.writer import POINTERS, Module, Operand, Writer
+
+if TYPE_CHECKING:
+    from translator.targets.machine import Machine
+
+
+def most_threads(record: KernelRecord) -> int:
+    return prod(record.required_block or [record.max_threads]) or 1024
+
+
+class Dialect(ABC):
+    spaces: ClassVar[Mapping[Space, int]]
+    """LLVM's number for each address space."""
+    scopes: ClassVar[Mapping[Scope, str]]
+    stack: ClassVar[int]
+    """The address space in which LLVM makes stack slots."""
+    canonical_nans: ClassVar[bool] = False
+    """Whether arithmetic gives NVIDIA's NaN by itself."""
+    wave = LANES
+    """The lanes that the hardware runs as one."""
+
+    @abstractmethod
+    def is_native(self, instruction: Instruction) -> bool: ...
+
+    @abstractmethod
+    def machine(self) -> "Machine": ...
+
+    @abstractmethod
+    def binary(self, llvm: str) -> bytes: ...
+
+    @abstractmethod
+    def declare(self, module: Module) -> None:
+        """Add what a module needs beside its functions."""
+
+    @abstractmethod
+    def kernel_header(self, record: KernelRecord, argument_bytes: int) -> str:
+        """Up to the attributes. The one parameter is named `%arguments`."""
+
+    @abstractmethod
+    def special(self, out: Writer, which: Special) -> Operand:
+        """The hardware's thread and block indexes, and the lane."""
+
+    @abstractmethod
+    def instruction(
+        self, out: Writer, source: Instruction, operands: Sequence[Operand]
+    ) -> Operand | None:
+        """Barriers, warp operations and sleep; any arithmetic that it has a better form for.
+
+        None leaves the instruction to the shared emitter.
+        """
+
+    @abstractmethod
+    def shared_pointer(self, out: Writer, offset: Operand) -> Operand: ...
+
+    def local_pointer(self, out: Writer, offset: Operand) -> Operand:
+        return out.cast("inttoptr", offset, POINTERS[self.spaces[Space.LOCAL]])
+
+    def local_offset(self, out: Writer, pointer: Operand) -> Operand:
+        local = out.cast("addrspacecast", pointer, POINTERS[self.spaces[Space.LOCAL]])
+        return out.cast("ptrtoint", local, I32)
+
+    @abstractmethod
+    def in_space(self, out: Writer, generic: Operand, space: Space) -> Operand:
+        """Whether a generic pointer is into shared or local memory."""
+
+    def to_generic(self, out: Writer, pointer: Operand) -> Operand:
+        generic = out.cast("addrspacecast", pointer, POINTERS[self.spaces[Space.GENERIC]])
+        return out.cast("ptrtoint", generic, I64)

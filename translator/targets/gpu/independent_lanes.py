@@ -1,0 +1,137 @@
+"""Lets the lanes of a warp wait for each other on hardware that runs them in lock-step.
+
+Since Volta, a lane can spin on a lock that its neighbour holds, and lanes can meet at a barrier or
+a shuffle from different branches. A kernel that may do so becomes a loop of rounds. In each, every
+lane runs until it would wait. Then all come together, and what can now complete is done for them.
+"""
+
+from collections.abc import Mapping
+
+from runtime.kernel_record import LANES
+from translator.analysis.schedule import Schedule
+from translator.analysis.shapes import VARYING, Shape, exact
+from translator.analysis.uniformity import Uniformity
+from translator.analysis.waiting import SYNCHRONISING
+from translator.builtins import rounds
+from translator.builtins.rounds import State
+from translator.ir import (
+    I1,
+    I32,
+    VOID,
+    Block,
+    Builder,
+    Constant,
+    Function,
+    Instruction,
+    Op,
+    Special,
+    Value,
+    Variable,
+)
+from translator.ir.editing import carry_in_variables, demote_phis, rewrite
+from translator.ir.flow import depth_first
+from translator.native import compile_function
+from translator.targets.layout import THREAD_AXES
+
+_STATES = {
+    Op.SHUFFLE: State.SHUFFLING,
+    Op.BALLOT: State.VOTING,
+    Op.WARP_SYNC: State.VOTING,
+    Op.BARRIER: State.AT_BARRIER,
+    Op.BARRIER_COUNT: State.AT_BARRIER,
+}
+
+
+def analyse(entry: Function, wave: int) -> Uniformity:
+    """The entry's loops must be closed."""
+    specials: dict[object, Shape] = dict.fromkeys(THREAD_AXES, VARYING)
+    specials[Special.LANE] = exact(I32, range(LANES))
+    if wave > LANES:
+        specials[Special.WARP] = VARYING
+    return Uniformity(entry, specials)
+
+
+def needs_rounds(schedule: Schedule) -> bool:
+    """Whether lanes may wait for others of their wave that lock-step would never let run."""
+    if any(schedule.worth_releasing(loop.latches[0]) for loop in schedule.waiting_loops):
+        return True
+    position = schedule.position
+    meeting = {
+        b for b in schedule.order if any(each.op in SYNCHRONISING for each in b.instructions)
+    }
+
+    def ahead_of(block: Block) -> set[Block]:
+        def forward(source: Block) -> list[Block]:
+            return [t for t in source.successors if position.get(t, -1) > position[source]]
+
+        return meeting.intersection(depth_first(block, forward))
+
+    # Lanes that are elsewhere now will come to a meeting place of their own.
+    pairs = ((block, other) for block in meeting for other in schedule.waiting[block])
+    return any(not ahead_of(other) <= ahead_of(block) for block, other in pairs)
+
+
+def run_in_rounds(entry: Function, schedule: Schedule) -> None:
+    """Leaves variables and a call of a built-in behind, and perhaps irreducible flow."""
+    latches = [loop.latches[0] for loop in schedule.waiting_loops]
+    counts = any(each.op is Op.BARRIER_COUNT for each in entry.instructions())
+    for block in entry.blocks:
+        demote_phis(entry, block)
+    for latch in latches:
+        latch.instructions.insert(-1, Instruction(Op.SLEEP, VOID, []))
+    pauses = {latch.instructions[-2] for latch in latches}
+    state, place, word, lane, members = (Variable(I32) for _ in range(5))
+    places, gather = [entry.blocks[0]], Block()
+
+    def suspend(builder: Builder, instruction: Instruction) -> Value | None:
+        op, args = instruction.op, instruction.args
+        if op is Op.EXIT:
+            builder.set(state, Constant(I32, State.DONE))
+            builder.jump(gather)
+            return instruction
+        if op not in _STATES and instruction not in pauses:
+            return None
+        offered = args[0] if op in (Op.SHUFFLE, Op.BALLOT, Op.BARRIER_COUNT) else Constant(I32, 0)
+        builder.set(word, builder.resize(offered, I32))
+        if op is Op.SHUFFLE:
+            builder.set(lane, args[1])
+        if op in (Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC):
+            builder.set(members, args[-1])
+        builder.set(state, Constant(I32, _STATES.get(op, State.RUNNING)))
+        builder.set(place, Constant(I32, len(places)))
+        builder.jump(gather)
+        builder.block = builder.new_block()
+        places.append(builder.block)
+        return builder.get(word)
+
+    rewrite(entry, suspend)
+    carry_in_variables(entry, {block: (block,) for block in entry.blocks})
+    builder = Builder(entry)
+    entry.blocks.insert(0, entry.blocks.pop())
+    top, resume, leave = builder.new_block(), builder.new_block(), builder.new_block()
+    entry.blocks.append(gather)
+    builder.jump(top)  # Unset variables are 0: running, at the first place.
+    builder.block = top
+    builder.branch(builder.emit(Op.EQ, builder.get(state), State.RUNNING), resume, gather)
+    _dispatch(builder, resume, place, dict(enumerate(places)))
+    builder.block = gather
+    inputs = [*map(builder.get, (state, word, lane, members)), Constant(I1, counts)]
+    new_state, new_word, again = builder.call(compile_function(rounds.end_round), *inputs)
+    builder.set(state, new_state)
+    builder.set(word, new_word)
+    builder.branch(again, top, leave)
+    builder.block = leave
+    builder.emit(Op.EXIT)
+
+
+def _dispatch(builder: Builder, start: Block, place: Variable, places: Mapping[int, Block]) -> None:
+    """A binary search."""
+    builder.block, numbers = start, list(places)
+    if len(numbers) == 1:
+        builder.jump(places[numbers[0]])
+        return
+    middle = len(numbers) // 2
+    halves = {builder.new_block(): numbers[:middle], builder.new_block(): numbers[middle:]}
+    builder.branch(builder.emit(Op.ULT, builder.get(place), numbers[middle]), *halves)
+    for block, half in halves.items():
+        _dispatch(builder, block, place, {number: places[number] for number in half})
