@@ -11,6 +11,7 @@ from translator.ir.editing import users
 _FLUSH = FloatMode(flush=True)
 _ARITHMETIC = {Op.FADD, Op.FSUB, Op.FMUL, Op.FDIV, Op.FMA, Op.SQRT, Op.FTRUNC}
 _ARITHMETIC |= {Op.RECIPROCAL, Op.RECIPROCAL_SQRT}
+_IDENTITIES = {Op.FADD: 0, Op.FSUB: 0, Op.FMUL: 1}
 _SELECTIONS = {Op.FNEG, Op.FABS, Op.FMIN, Op.FMAX, Op.FMUL}
 """They give an operand back, but for its sign. So does a product that is not performed."""
 
@@ -40,10 +41,10 @@ def _is_flushed(value: Value) -> bool:
 
 
 def _is_performed(instruction: Instruction) -> bool:
-    """LLVM folds constants, and products with 1 or -1, without flushing."""
+    """LLVM folds constants, and operations with an identity, without flushing."""
     if instruction.op not in _ARITHMETIC:
         return False
     constants = [value for value in instruction.args if isinstance(value, Constant)]
-    if instruction.op is Op.FMUL and any(abs(value.real) == 1 for value in constants):
+    if any(abs(value.real) == _IDENTITIES.get(instruction.op) for value in constants):
         return False
     return len(constants) < len(instruction.args) and all(map(_is_flushed, constants))
