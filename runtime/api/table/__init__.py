@@ -3,7 +3,7 @@
 The two lists have a line for each function: its symbol, then any of
 
 - `12.0..13.0`: the releases that export it with this meaning. The end is exclusive, and either
-  end may be left out.
+  end may be left out. A function whose behaviour changed has a line for each range.
 - `ptds` or `ptsz`: it has a twin with this suffix, whose stream 0 is the calling thread's own.
 - `=name`: what it means in those releases, where CUDA gave an old symbol a new signature.
 """
@@ -28,6 +28,11 @@ class Export(NamedTuple):
     meaning: str
     """The name under which it is implemented: the same for all symbols of one signature."""
     per_thread: bool
+
+    @property
+    def release(self) -> int:
+        """The newest release that exports it with this meaning."""
+        return _LAST_RELEASES.get(self.until, DRIVER_VERSION)
 
     @property
     def family(self) -> str:
@@ -83,6 +88,7 @@ def _read(library: str, text: str) -> Iterator[tuple[str, str, int, int, str, bo
 
 
 _NEVER = 1 << 30
+_LAST_RELEASES = {12000: 11080, 13000: 12090}
 _ROWS = (*_read(CUDART, cudart.FUNCTIONS), *_read(CUDA, cuda.FUNCTIONS))
 EXPORTS = tuple(Export(slot, *row) for slot, row in enumerate(_ROWS))
 _driver_families: dict[str, list[Export]] = {}

@@ -4,7 +4,8 @@ FUNCTIONS = """
 __cudaGetKernel                         12.0..
 __cudaGetProcAddress                    13.0..
 __cudaInitModule
-__cudaLaunchKernel                      12.0..     ptsz
+__cudaLaunchKernel                      12.0..13.0 ptsz
+__cudaLaunchKernel                      13.0..     ptsz
 __cudaPopCallConfiguration
 __cudaPushCallConfiguration
 __cudaRegisterFatBinary
@@ -106,7 +107,8 @@ cudaFreeArray
 cudaFreeAsync                                      ptsz
 cudaFreeHost
 cudaFreeMipmappedArray
-cudaFuncGetAttributes
+cudaFuncGetAttributes                   ..12.0
+cudaFuncGetAttributes                   12.0..          =cudaFuncGetAttributes_v2
 cudaFuncGetName                         12.0..
 cudaFuncGetParamCount                   13.0..
 cudaFuncGetParamInfo                    12.0..
@@ -282,12 +284,15 @@ cudaIpcGetMemHandle
 cudaIpcOpenEventHandle
 cudaIpcOpenMemHandle
 cudaKernelSetAttributeForDevice         12.0..
-cudaLaunchCooperativeKernel                        ptsz
+cudaLaunchCooperativeKernel             ..13.0     ptsz
+cudaLaunchCooperativeKernel             13.0..     ptsz
 cudaLaunchCooperativeKernelMultiDevice  ..13.0
 cudaLaunchHostFunc                                 ptsz
 cudaLaunchHostFunc_v2                   13.0..     ptsz
-cudaLaunchKernel                                   ptsz
-cudaLaunchKernelExC                                ptsz
+cudaLaunchKernel                        ..13.0     ptsz
+cudaLaunchKernel                        13.0..     ptsz
+cudaLaunchKernelExC                     ..13.0     ptsz
+cudaLaunchKernelExC                     13.0..     ptsz
 cudaLibraryEnumerateKernels             12.0..
 cudaLibraryGetGlobal                    12.0..
 cudaLibraryGetKernel                    12.0..

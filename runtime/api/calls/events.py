@@ -1,0 +1,63 @@
+"""Events."""
+
+from __future__ import annotations
+
+from runtime.api.declare import also, api
+from runtime.api.parameters import Current, Out
+from runtime.core.events import Event
+from runtime.core.streams import Stream
+from runtime.native import f32, u32
+from runtime.status import require
+
+_DISABLE_TIMING, _INTERPROCESS, _ALL_FLAGS = 2, 4, 7
+_RECORD_EXTERNAL = 1
+
+
+@api
+def cudaEventCreate(context: Current) -> Out[Event]:
+    return Event(context)
+
+
+@api
+@also("cuEventCreate")
+def cudaEventCreateWithFlags(context: Current, flags: u32) -> Out[Event]:
+    timed = not flags & _DISABLE_TIMING
+    require(flags <= _ALL_FLAGS and not (timed and flags & _INTERPROCESS))
+    return Event(context, timed)
+
+
+@api
+@also("cuEventDestroy", "cuEventDestroy_v2")
+def cudaEventDestroy(event: Event) -> None:
+    event.destroy()
+
+
+@api
+@also("cuEventRecord")
+def cudaEventRecord(event: Event, stream: Stream) -> None:
+    event.record_in(stream)
+
+
+@api
+@also("cuEventRecordWithFlags")
+def cudaEventRecordWithFlags(event: Event, stream: Stream, flags: u32) -> None:
+    require(flags <= _RECORD_EXTERNAL)
+    event.record_in(stream, external=flags == _RECORD_EXTERNAL)
+
+
+@api
+@also("cuEventSynchronize")
+def cudaEventSynchronize(event: Event) -> None:
+    event.finish()
+
+
+@api
+@also("cuEventQuery")
+def cudaEventQuery(event: Event) -> None:
+    event.finish(wait=False)
+
+
+@api
+@also("cudaEventElapsedTime_v2", "cuEventElapsedTime", "cuEventElapsedTime_v2")
+def cudaEventElapsedTime(start: Event, end: Event) -> Out[f32]:
+    return end.milliseconds_since(start)

@@ -1,0 +1,120 @@
+"""Streams, and calls to the host from them."""
+
+from __future__ import annotations
+
+from runtime.api.caller import Caller
+from runtime.api.declare import also, api
+from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref
+from runtime.backends.commands import host_call
+from runtime.core.contexts import Context
+from runtime.core.devices import PRIORITIES
+from runtime.core.events import Event
+from runtime.core.records import PER_THREAD_STREAM
+from runtime.core.streams import Stream
+from runtime.native import i32, u32, u64
+from runtime.status import Status, require
+
+_NON_BLOCKING = 1
+_WAIT_EXTERNAL = 1
+
+
+@api
+def cudaStreamCreate(context: Current) -> Out[Stream]:
+    return Stream(context)
+
+
+@api
+@also("cuStreamCreate")
+def cudaStreamCreateWithFlags(context: Current, flags: u32) -> Out[Stream]:
+    return cudaStreamCreateWithPriority(context, flags, 0)
+
+
+@api
+@also("cuStreamCreateWithPriority")
+def cudaStreamCreateWithPriority(context: Current, flags: u32, priority: i32) -> Out[Stream]:
+    require(flags <= _NON_BLOCKING)
+    least, greatest = PRIORITIES
+    return Stream(context, not flags, min(max(priority, greatest), least))
+
+
+@api
+@also("cuStreamDestroy", "cuStreamDestroy_v2")
+def cudaStreamDestroy(caller: Caller, stream: Pointer) -> None:
+    require(stream > PER_THREAD_STREAM, Status.INVALID_HANDLE)
+    caller.stream(stream).destroy()
+
+
+@api
+@also("cuStreamSynchronize")
+def cudaStreamSynchronize(stream: Stream) -> None:
+    stream.finish()
+
+
+@api
+@also("cuStreamQuery")
+def cudaStreamQuery(stream: Stream) -> None:
+    stream.finish(wait=False)
+
+
+@api
+@also("cuStreamWaitEvent")
+def cudaStreamWaitEvent(stream: Stream, event: Event, flags: u32) -> None:
+    require(flags <= _WAIT_EXTERNAL)
+    event.hold(stream, external=flags == _WAIT_EXTERNAL)
+
+
+@api
+@also("cuStreamGetFlags")
+def cudaStreamGetFlags(stream: Stream, flags: Ref[u32]) -> None:
+    flags.set(0 if stream.record.blocking or stream is stream.context.legacy else _NON_BLOCKING)
+
+
+@api
+@also("cuStreamGetPriority")
+def cudaStreamGetPriority(stream: Stream, priority: Ref[i32]) -> None:
+    priority.set(stream.priority)
+
+
+@api
+@also("cuStreamGetId")
+def cudaStreamGetId(stream: Stream, identity: Ref[u64]) -> None:
+    identity.set(stream.identity)
+
+
+@api
+@also("cuStreamGetDevice")
+def cudaStreamGetDevice(stream: Stream, device: Ref[i32]) -> None:
+    device.set(stream.context.device.ordinal)
+
+
+@api
+def cuStreamGetCtx(stream: Stream, context: Ref[Context]) -> None:
+    context.set(stream.context)
+
+
+@api
+def cuStreamGetCtx_v2(
+    stream: Stream, context: OptionalRef[Context], green_context: OptionalRef[Pointer]
+) -> None:
+    context.set(stream.context)
+    green_context.set(0)
+
+
+@api
+@also("cuLaunchHostFunc")
+def cudaLaunchHostFunc(stream: Stream, function: Pointer, argument: Pointer) -> None:
+    require(function)
+    stream.submit(host_call(function, argument))
+
+
+@api
+@also("cuStreamAddCallback")
+def cudaStreamAddCallback(
+    caller: Caller, stream: Pointer, function: Pointer, argument: Pointer, flags: u32
+) -> None:
+    """The function gets the handle as it was given, which may be 0."""
+    require(function and flags == 0)
+    target = caller.stream(stream)
+    if target.capture:
+        raise target.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
+    target.submit(host_call(function, argument, stream))

@@ -1,0 +1,100 @@
+"""Runs a call in Python, and turns whatever goes wrong into CUDA's error."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+from runtime.api import calls, hot
+from runtime.api.caller import Caller
+from runtime.api.entry import ROUTES
+from runtime.api.signature import adapt
+from runtime.api.table import CUDART, EXPORTS, Export
+from runtime.core.thread_record import track_threads
+from runtime.interpreter import callback
+from runtime.messages import say_once
+from runtime.native import Native, address, live
+from runtime.status import CudaError, Status, unsupported
+from runtime.translation import TranslationFailure
+
+Watcher = Callable[[Caller, Callable[[Caller], int]], int]
+"""Is given each call and the function that runs it, and gives that function's result."""
+
+_adapters: dict[int, Callable[[Caller], int]] = {}
+_callers: dict[int, Caller] = {}
+_watcher: Watcher | None = None
+
+
+def connect() -> None:
+    live(ROUTES).python = callback(_dispatch)
+    track_threads(callback(_thread_exited))
+    watch(None)
+
+
+def watch(watcher: Watcher | None) -> None:
+    """Shortcuts are closed while there is a watcher, so that it sees every call."""
+    global _watcher
+    _watcher = watcher
+    shortcuts = {cast(Native, each).source.__name__: each for each in hot.SHORTCUTS}
+    routes = live(ROUTES).slots
+    for export in EXPORTS:
+        function = calls.IMPLEMENTATIONS.get(export.meaning)
+        shortcut: Any = hot.NATIVE_ONLY.get(export.meaning)
+        if function and function.__name__ in shortcuts:
+            shortcut = shortcuts[function.__name__]
+        if shortcut:
+            routes[export.slot].per_thread = export.per_thread
+            routes[export.slot].shortcut = 0 if watcher and function else address(shortcut)
+
+
+def _dispatch(slot: int, thread: int, frame: int) -> int:
+    caller = _callers.get(thread) or _callers.setdefault(thread, Caller(thread))
+    caller.export, caller.frame = EXPORTS[slot], frame
+    watcher = _watcher
+    return watcher(caller, _run) if watcher else _run(caller)
+
+
+def _run(caller: Caller) -> int:
+    export = caller.export
+    try:
+        return (_adapters.get(export.slot) or _prepare(export))(caller)
+    except Exception as error:
+        status = _status_of(error, export)
+    if export.library == CUDART and status != Status.NOT_READY:
+        caller.thread.record.last_error = status
+    return status
+
+
+def _prepare(export: Export) -> Callable[[Caller], int]:
+    function = calls.IMPLEMENTATIONS.get(export.meaning)
+    adapter = adapt(function) if function else partial(_refuse, export)
+    return _adapters.setdefault(export.slot, adapter)
+
+
+def _refuse(export: Export, _: Caller) -> int:
+    raise unsupported(export.symbol)
+
+
+def _status_of(error: Exception, export: Export) -> int:
+    if isinstance(error, CudaError):
+        return error.status
+    if isinstance(error, TranslationFailure):
+        say_once(str(error))
+        return error.kind
+    if isinstance(error, MemoryError):
+        return Status.OUT_OF_MEMORY
+    say_once(f"internal error in {export.symbol}: {error!r} at {_origin(error)}")
+    return Status.UNKNOWN
+
+
+def _origin(error: Exception) -> str:
+    step = error.__traceback__
+    while step and step.tb_next:
+        step = step.tb_next
+    return f"{os.path.basename(step.tb_frame.f_code.co_filename)}:{step.tb_lineno}" if step else ""
+
+
+def _thread_exited(thread: int, *_: int) -> int:
+    caller = _callers.pop(thread)
+    caller.thread.exit()
+    return 0

@@ -1,0 +1,152 @@
+"""The C structures that CUDA's functions take, as far as the runtime reads them."""
+
+from typing import Annotated
+
+from runtime.backends.commands import Dim3
+from runtime.native import Array, Record, i32, record, u8, u32, u64
+
+
+@record
+class RuntimeLaunchConfig(Record):
+    grid: Dim3
+    block: Dim3
+    shared_bytes: int
+    stream: int
+    attributes: int
+    attribute_count: u32
+
+
+@record
+class DriverLaunchConfig(Record):
+    grid: Dim3
+    block: Dim3
+    shared_bytes: u32
+    stream: int
+    attributes: int
+    attribute_count: u32
+
+
+@record
+class LaunchAttribute(Record):
+    identifier: i32
+    padding: i32
+    value: Annotated[Array[u32], 16]
+
+
+@record
+class FunctionAttributes(Record):
+    """As in CUDA 11.8. Fields about clusters follow since CUDA 12."""
+
+    shared_bytes: u64
+    constant_bytes: u64
+    local_bytes: u64
+    max_threads: i32
+    registers: i32
+    ptx_version: i32
+    binary_version: i32
+    cache_mode: i32
+    max_dynamic_shared: i32
+    carveout: i32
+
+
+@record
+class PointerAttributes(Record):
+    kind: i32
+    device: i32
+    device_pointer: u64
+    host_pointer: u64
+
+
+@record
+class Uuid(Record):
+    data: Annotated[Array[u8], 16]
+
+
+@record
+class Location(Record):
+    kind: i32
+    identifier: i32
+
+
+@record
+class Triple(Record):
+    """`cudaExtent` and `cudaPos`."""
+
+    x: u64
+    y: u64
+    z: u64
+
+
+@record
+class PitchedPointer(Record):
+    start: u64
+    pitch: u64
+    width: u64
+    height: u64
+
+
+@record
+class RuntimeSide(Record):
+    array: u64
+    position: Triple
+    pointer: PitchedPointer
+
+
+@record
+class RuntimeCopy3D(Record):
+    source: RuntimeSide
+    target: RuntimeSide
+    extent: Triple
+    direction: i32
+
+
+@record
+class RuntimePeerCopy3D(Record):
+    source: RuntimeSide
+    source_device: i32
+    target: RuntimeSide
+    target_device: i32
+    extent: Triple
+
+
+@record
+class DriverMemory(Record):
+    kind: i32
+    host: u64
+    device: u64
+    array: u64
+
+
+@record
+class DriverSide2D(Record):
+    x: u64
+    y: u64
+    memory: DriverMemory
+    pitch: u64
+
+
+@record
+class DriverCopy2D(Record):
+    source: DriverSide2D
+    target: DriverSide2D
+    width: u64
+    height: u64
+
+
+@record
+class DriverSide3D(Record):
+    position: Triple
+    level: u64
+    memory: DriverMemory
+    context: u64
+    pitch: u64
+    height: u64
+
+
+@record
+class DriverCopy3D(Record):
+    """`CUDA_MEMCPY3D`, and its `_PEER` form."""
+
+    source: DriverSide3D
+    target: DriverSide3D
+    extent: Triple

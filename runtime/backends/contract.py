@@ -1,0 +1,136 @@
+"""All that the core asks of a back end.
+
+Device addresses, programs, queues and markers are integers that only the back end looks behind.
+A queue is a non-blocking CUDA stream and a marker is a CUDA event; the core adds the rest of
+CUDA's ordering. Methods may be called from any thread, and raise `CudaError`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from runtime.backends.attributes import Attribute
+from runtime.native import Record, i32, record
+
+VARIANTS = 8
+"""How many forms of one kernel a back end may keep, for different shapes of block."""
+
+
+@record
+class Operations(Record):
+    """The native functions on the hot path. None may need the GIL, and all are thread-safe."""
+
+    submit: int
+    """`i32 (queue, command)`: copies a `Command`, and gives a `Status`."""
+    finish: int
+    """`bool (queue, wait: bool)`: whether all that was submitted has ended."""
+    reach: int
+    """`bool (marker, wait: bool)`: whether its point has been reached."""
+    variant: int
+    """`int (x, y, z)`: the form of a kernel that a block of this shape needs."""
+
+
+@record
+class Report(Record):
+    """What a session's ended work has left for the host. The back end writes it."""
+
+    fault: i32
+    """The `Status` of the first kernel that failed. No later work runs."""
+    pending: i32
+    """There is something for `Session.collect` to print."""
+
+
+class Memory(Enum):
+    DEVICE = "device"
+    PINNED = "pinned"
+    MANAGED = "managed"
+    REGISTERED = "registered"
+
+
+class Description(NamedTuple):
+    """What is known of a device without opening it."""
+
+    name: str
+    uuid: bytes
+    memory_bytes: int
+    target: str
+    """The translator's name for its instruction set."""
+    attributes: Mapping[Attribute, int]
+
+
+class Unavailable(Exception):
+    """A back end has no usable device. The text gives the cause and the way out."""
+
+
+class Session(ABC):
+    """The work of one CUDA context, which fails as a whole."""
+
+    report: Report
+
+    @abstractmethod
+    def create_queue(self) -> int:
+        """The queue lasts until the session closes."""
+
+    @abstractmethod
+    def collect(self) -> None:
+        """Print what kernels have printed, and what is known of a fault."""
+
+    @abstractmethod
+    def resize_heap(self, size: int) -> None:
+        """Set how much memory kernels can `malloc`."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Its queues have finished."""
+
+
+class Device(ABC):
+    operations: Operations
+
+    @abstractmethod
+    def open_session(self) -> Session: ...
+
+    @abstractmethod
+    def free_bytes(self) -> int: ...
+
+    @abstractmethod
+    def allocate(self, size: int, kind: Memory, align: int) -> int:
+        """Aligned to 512 bytes at least. The host sees pinned and managed memory at its address."""
+
+    @abstractmethod
+    def free(self, address: int) -> None: ...
+
+    @abstractmethod
+    def register(self, address: int, size: int, writable: bool) -> None:
+        """Let kernels use host memory, at its own address."""
+
+    @abstractmethod
+    def unregister(self, address: int) -> None: ...
+
+    @abstractmethod
+    def load(self, binary: bytes, variables: Sequence[int], name: Callable[[], str]) -> int:
+        """Make a program of a `CompiledKernel`, given the addresses of its variables."""
+
+    @abstractmethod
+    def unload(self, program: int) -> None: ...
+
+    @abstractmethod
+    def create_marker(self, timed: bool) -> int: ...
+
+    @abstractmethod
+    def destroy_marker(self, marker: int) -> None:
+        """Commands that name it may still be queued."""
+
+    @abstractmethod
+    def nanoseconds_between(self, start: int, end: int) -> int:
+        """Both are timed markers that have been reached."""
+
+
+class Backend(NamedTuple):
+    name: str
+    describe: Callable[[], Sequence[Description]]
+    """Needs no native code, so that commands can call it. Raises `Unavailable`."""
+    open: Callable[[int], Device]
+    native: tuple[object, ...]
+    """The roots of its part of the native library."""

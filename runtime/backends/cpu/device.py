@@ -1,0 +1,103 @@
+"""The CPU as a back end."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+
+from runtime import libc
+from runtime.backends import contract
+from runtime.backends.attributes import Attribute
+from runtime.backends.contract import Backend, Memory, Operations, Unavailable
+from runtime.backends.cpu import machine, queues, registered, session, workers
+from runtime.backends.cpu.arena import Arena
+from runtime.backends.cpu.grid import SCRATCH_BYTES, warp_layout
+from runtime.backends.cpu.state import HELPERS, POOL, SPARE_WORKERS, Marker, Program
+from runtime.interpreter import callback
+from runtime.native import address, live, sizeof
+
+
+class Device(contract.Device):
+    def __init__(self, index: int) -> None:
+        cores = machine.describe()[index].attributes[Attribute.MULTIPROCESSOR_COUNT]
+        self._arena = _reserve_arena(executors=HELPERS + cores + SPARE_WORKERS)
+        self._programs: dict[int, tuple[int, Callable[[], str]]] = {}
+        """The size and the name of each, by the address of its image."""
+        self._markers: dict[int, Marker] = {}
+        self._spare_markers: list[Marker] = []
+        functions = queues.submit, queues.finish, queues.reach, warp_layout
+        self.operations = Operations(*map(address, functions))
+        _start_workers(self._arena, cores)
+
+    def open_session(self) -> contract.Session:
+        return session.Session(self._arena, lambda image: self._programs[image][1]())
+
+    def free_bytes(self) -> int:
+        return self._arena.free_bytes
+
+    def allocate(self, size: int, kind: Memory, align: int) -> int:
+        return self._arena.allocate(size, align)
+
+    def free(self, address: int) -> None:
+        self._arena.free(address)
+
+    def register(self, address: int, size: int, writable: bool) -> None:
+        if writable:
+            registered.allow(address, size)
+
+    def unregister(self, address: int) -> None:
+        registered.forbid(address)
+
+    def load(self, binary: bytes, variables: Sequence[int], name: Callable[[], str]) -> int:
+        """The image is followed by its `Program` and the table of variables, all read-only."""
+        program = libc.round_up(len(binary), 64)
+        table = program + sizeof(Program)
+        size = table + 8 * len(variables)
+        image = libc.reserve(size)
+        words = (ctypes.c_int64 * (2 + len(variables)))(image, image + table, *variables)
+        ctypes.memmove(image, binary.ljust(program, b"\0") + bytes(words), size)
+        if libc.mprotect(image, size, libc.PROT_READ | libc.PROT_EXEC) != 0:
+            raise MemoryError
+        self._programs[image] = size, name
+        return image + program
+
+    def unload(self, program: int) -> None:
+        image = Program.at(program).image
+        libc.munmap(image, self._programs.pop(image)[0])
+
+    def create_marker(self, timed: bool) -> int:
+        try:
+            marker = self._spare_markers.pop()
+        except IndexError:
+            marker = Marker()
+        marker.point, marker.timed = 0, timed
+        self._markers[address(marker)] = marker
+        return address(marker)
+
+    def destroy_marker(self, marker: int) -> None:
+        self._spare_markers.append(self._markers.pop(marker))
+
+    def nanoseconds_between(self, start: int, end: int) -> int:
+        return self._markers[end].nanoseconds - self._markers[start].nanoseconds
+
+
+def _reserve_arena(executors: int) -> Arena:
+    try:
+        return Arena(executors * SCRATCH_BYTES, machine.available_memory())
+    except MemoryError:
+        raise Unavailable(
+            "cannot reserve addresses for the CPU's device memory\n"
+            "  help: lift the limit with `ulimit -v unlimited`; the addresses take no memory"
+        ) from None
+
+
+def _start_workers(arena: Arena, cores: int) -> None:
+    pool = live(POOL)
+    pool.device.arena, pool.device.arena_bytes = arena.start, arena.size
+    pool.device.executors = pool.cores = cores
+    pool.scratch = arena.scratch
+    pool.serve = callback(session.serve_kernel)
+    pool.collect = callback(session.collect)
+    if not workers.start_pool():
+        raise Unavailable("cannot start the CPU's worker threads\n  help: raise `ulimit -u`")
+
+
+CPU = Backend("cpu", machine.describe, Device, (queues, workers, warp_layout))

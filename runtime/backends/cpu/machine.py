@@ -1,0 +1,122 @@
+"""Describes the CPU as a CUDA device, within the limits that this process runs under."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+
+from runtime.backends.attributes import Attribute
+from runtime.backends.contract import Description
+from runtime.cache import digest
+
+_SC_LEVEL2_CACHE_SIZE = 191
+
+# A block's limits are those of compute capability 8.6, from which programs choose their tiles.
+_ATTRIBUTES = {
+    Attribute.MAX_THREADS_PER_BLOCK: 1024,
+    Attribute.MAX_BLOCK_DIM_X: 1024,
+    Attribute.MAX_BLOCK_DIM_Y: 1024,
+    Attribute.MAX_BLOCK_DIM_Z: 64,
+    Attribute.MAX_GRID_DIM_X: 2**31 - 1,
+    Attribute.MAX_GRID_DIM_Y: 65535,
+    Attribute.MAX_GRID_DIM_Z: 65535,
+    Attribute.MAX_SHARED_MEMORY_PER_BLOCK: 48 << 10,
+    Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: 99 << 10,
+    Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: 100 << 10,
+    Attribute.RESERVED_SHARED_MEMORY_PER_BLOCK: 1 << 10,
+    Attribute.MAX_REGISTERS_PER_BLOCK: 65536,
+    Attribute.MAX_REGISTERS_PER_MULTIPROCESSOR: 65536,
+    Attribute.MAX_THREADS_PER_MULTIPROCESSOR: 1536,
+    Attribute.MAX_BLOCKS_PER_MULTIPROCESSOR: 16,
+    Attribute.TOTAL_CONSTANT_MEMORY: 64 << 10,
+    Attribute.WARP_SIZE: 32,
+    Attribute.MAX_PITCH: 2**31 - 1,
+    Attribute.TEXTURE_ALIGNMENT: 512,
+    Attribute.TEXTURE_PITCH_ALIGNMENT: 32,
+    Attribute.SURFACE_ALIGNMENT: 512,
+    Attribute.ASYNC_ENGINE_COUNT: 2,
+    Attribute.SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: 2,
+    # Linux tells no ordinary user these two, and programs divide by them: dual-channel DDR4-3200.
+    Attribute.MEMORY_CLOCK_RATE: 1_600_000,
+    Attribute.GLOBAL_MEMORY_BUS_WIDTH: 128,
+}
+_FEATURES = (
+    Attribute.CAN_MAP_HOST_MEMORY,
+    Attribute.CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+    Attribute.COMPUTE_PREEMPTION_SUPPORTED,
+    Attribute.CONCURRENT_KERNELS,
+    Attribute.CONCURRENT_MANAGED_ACCESS,
+    Attribute.COOPERATIVE_LAUNCH,
+    Attribute.DIRECT_MANAGED_MEM_ACCESS_FROM_HOST,
+    Attribute.GLOBAL_L1_CACHE_SUPPORTED,
+    Attribute.GPU_OVERLAP,
+    Attribute.HOST_NATIVE_ATOMIC_SUPPORTED,
+    Attribute.HOST_REGISTER_SUPPORTED,
+    Attribute.LOCAL_L1_CACHE_SUPPORTED,
+    Attribute.MANAGED_MEMORY,
+    Attribute.READ_ONLY_HOST_REGISTER_SUPPORTED,
+    Attribute.UNIFIED_ADDRESSING,
+)
+
+
+@cache
+def describe() -> tuple[Description]:
+    processor = _fields("/proc/cpuinfo")
+    name = processor.get("model name", "x86-64 CPU")
+    attributes = {
+        **_ATTRIBUTES,
+        **dict.fromkeys(_FEATURES, 1),
+        Attribute.MULTIPROCESSOR_COUNT: usable_cores(),
+        Attribute.CLOCK_RATE: int(float(processor.get("cpu MHz", "1000")) * 1000),
+        Attribute.L2_CACHE_SIZE: os.sysconf(_SC_LEVEL2_CACHE_SIZE),
+    }
+    uuid = bytes.fromhex(digest(name, os.uname().nodename))[:16]
+    return (Description(name, uuid, _memory("MemTotal"), "cpu", attributes),)
+
+
+def usable_cores(root: str = "") -> int:
+    cores = len(os.sched_getaffinity(0))
+    for group in _control_groups("cpu", root):
+        names = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        match " ".join(_read(f"{group}/{name}") for name in names).split():
+            case [quota, period] if quota.isdigit():
+                cores = min(cores, -(-int(quota) // int(period)))
+    return cores
+
+
+def available_memory() -> int:
+    """What device allocations may take. The rest is for the application and the translator."""
+    return _memory("MemAvailable") * 7 // 8
+
+
+def _memory(field: str) -> int:
+    limits = [
+        _read(f"{group}/{name}").strip()
+        for group in _control_groups("memory")
+        for name in ("memory.max", "memory.limit_in_bytes")
+    ]
+    machine = int(_fields("/proc/meminfo")[field].removesuffix(" kB")) << 10
+    return min([machine, *(int(limit) for limit in limits if limit.isdigit())])
+
+
+def _control_groups(controller: str, root: str = "") -> Iterator[str]:
+    """The folders of this process's control group and of those above it, in both versions."""
+    for line in _read(f"{root}/proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            steps = path.rstrip("/").split("/")
+            for depth in range(len(steps)):
+                yield f"{root}/sys/fs/cgroup/{controllers}" + "/".join(steps[: depth + 1])
+
+
+def _fields(path: str) -> dict[str, str]:
+    pairs = (line.partition(":") for line in _read(path).splitlines())
+    return {name.strip(): value.strip() for name, colon, value in reversed(list(pairs)) if colon}
+
+
+def _read(path: str) -> str:
+    """The first page of a file, or nothing if it is not there."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read(4096))
+    except OSError:
+        return ""

@@ -1,0 +1,54 @@
+"""The host memory outside the arena that kernels have been allowed to store to."""
+
+from _thread import allocate_lock
+
+from runtime.native import Record, address, atomic_load, live, native, record, static, u64
+
+
+@record
+class HostRange(Record):
+    """Workers walk the list without a lock, so a range is emptied but never unlinked."""
+
+    start: u64
+    size: u64
+    next: int
+
+
+_HEAD = static(HostRange, "runtime.backends.cpu.registered.head")
+_lock = allocate_lock()
+_in_use: dict[int, HostRange] = {}
+_emptied: list[HostRange] = []
+
+
+@native
+def may_store(start: u64, size: u64) -> int:
+    link = atomic_load(_HEAD.next)
+    while link:
+        allowed = HostRange.at(link)
+        room = atomic_load(allowed.size)
+        if size <= room and start - allowed.start <= room - size:
+            return 1
+        link = allowed.next
+    return 0
+
+
+def allow(start: int, size: int) -> None:
+    with _lock:
+        allowed = _emptied.pop() if _emptied else _link()
+        allowed.start = start
+        allowed.size = size
+        _in_use[start] = allowed
+
+
+def forbid(start: int) -> None:
+    with _lock:
+        if allowed := _in_use.pop(start, None):
+            allowed.size = 0
+            _emptied.append(allowed)
+
+
+def _link() -> HostRange:
+    head = live(_HEAD)
+    added = HostRange(next=head.next)
+    head.next = address(added)
+    return added

@@ -1,0 +1,162 @@
+"""One context's work on the CPU: its queues, its kernels' output, their heap and their faults."""
+
+from _thread import RLock
+from collections.abc import Callable
+
+from runtime import libc
+from runtime.backends import contract
+from runtime.backends.contract import Report
+from runtime.backends.cpu.arena import Arena
+from runtime.backends.cpu.grid import Grid, ServiceCall
+from runtime.backends.cpu.printf import format_at, read_text
+from runtime.backends.cpu.state import MAX_QUEUES, NEVER, POOL, RING_MEMORY, WORKSPACE_BYTES, Queue
+from runtime.kernel_record import Fault, Service
+from runtime.messages import say, write_error
+from runtime.native import address, live, load, sizeof, u64
+from runtime.ranges import Ranges
+from runtime.status import CudaError, Status, require
+
+_HELD_OUTPUT = 1 << 20
+"""As on CUDA, a kernel's output waits for the host to synchronise; here, only up to this size."""
+_HEAP_ALIGNMENT = 16
+_FAULTS = {
+    Fault.ILLEGAL_ADDRESS: "illegal memory access at {:#x}",
+    Fault.MISALIGNED_ADDRESS: "misaligned access at {:#x}",
+    Fault.TRAP: "it trapped",
+    Fault.ASSERT: "an assertion failed",
+    Fault.STACK_OVERFLOW: "its stack overflowed",
+    Fault.BAD_CALL: "it called a pointer that is no function of that type",
+    Fault.OUT_OF_MEMORY: "there is no memory for its blocks",
+}
+
+_sessions: dict[int, "Session"] = {}
+"""By the address of their reports."""
+_queue_lock = RLock()
+_spare_queues: list[Queue] = []
+"""Workers and markers may look at a queue at any time, so none is ever unmapped."""
+
+
+class Session(contract.Session):
+    def __init__(self, arena: Arena, kernel_name: Callable[[int], str]) -> None:
+        self.report = Report()
+        self._arena = arena
+        self._kernel_name = kernel_name
+        self._lock = RLock()
+        self._queues: list[Queue] = []
+        self._output = bytearray()
+        self._explained = False
+        self._heap_bytes = self._heap_start = 0
+        self._heap = Ranges()
+        self._heap_pieces: dict[int, int] = {}
+        _sessions[address(self.report)] = self
+
+    def create_queue(self) -> int:
+        with _queue_lock:
+            queue = _spare_queues.pop() if _spare_queues else _new_queue(self._arena)
+        queue.report = address(self.report)
+        queue.grid.fault = 0
+        self._queues.append(queue)
+        return address(queue)
+
+    def collect(self) -> None:
+        with self._lock:
+            self.report.pending = 0
+            if self._output:
+                stream = load(u64, libc.stdout.address())
+                libc.fwrite(bytes(self._output), 1, len(self._output), stream)
+                libc.fflush(stream)
+                self._output.clear()
+            failed = next((queue.grid for queue in self._queues if queue.grid.fault), None)
+            if failed and not self._explained:
+                self._explained = True
+                say(self._explain(failed))
+
+    def resize_heap(self, size: int) -> None:
+        require(not self._heap_start or size == self._heap_bytes)
+        self._heap_bytes = size
+
+    def close(self) -> None:
+        del _sessions[address(self.report)]
+        _spare_queues.extend(self._queues)
+        if self._heap_start:
+            self._arena.free(self._heap_start)
+
+    def serve(self, service: int, request: ServiceCall) -> int:
+        operands = request.operands
+        if service == Service.PRINTF:
+            return self._print(operands[0], operands[1])
+        if service == Service.MALLOC:
+            return self._allocate(operands[0])
+        if service == Service.FREE:
+            self._free(operands[0])
+        else:
+            write_error(_failed_assertion(request))
+        return 0
+
+    def _print(self, template: int, arguments: int) -> int:
+        if not template:
+            return -1
+        text, count = format_at(template, arguments)
+        with self._lock:
+            self._output += text
+            self.report.pending = 1
+            if len(self._output) > _HELD_OUTPUT:
+                self.collect()
+        return count
+
+    def _allocate(self, size: int) -> int:
+        if not 0 <= size <= self._heap_bytes:
+            return 0
+        size = libc.round_up(size or 1, _HEAP_ALIGNMENT)
+        with self._lock:
+            if not self._heap_start:
+                self._heap_start = self._arena.allocate(self._heap_bytes)
+                self._heap.give(self._heap_start, self._heap_bytes)
+            if start := self._heap.take(size):
+                self._heap_pieces[start] = size
+            return start
+
+    def _free(self, start: int) -> None:
+        with self._lock:
+            if size := self._heap_pieces.pop(start, 0):
+                self._heap.give(start, size)
+
+    def _explain(self, grid: Grid) -> str:
+        block = ", ".join(str(grid.fault_block[axis]) for axis in range(3))
+        cause = _FAULTS[Fault(grid.fault)].format(grid.fault_address % 2**64)
+        return f"kernel {self._kernel_name(grid.image)} failed in block ({block}): {cause}"
+
+
+def serve_kernel(queue: int, service: int, request: int) -> int:
+    try:
+        return _sessions[Queue.at(queue).report].serve(service, ServiceCall.at(request))
+    except (CudaError, MemoryError):
+        return 0
+
+
+def collect(report: int, *_: int) -> int:
+    _sessions[report].collect()
+    return 0
+
+
+def _new_queue(arena: Arena) -> Queue:
+    pool = live(POOL)
+    require(pool.queue_count < MAX_QUEUES, Status.OUT_OF_MEMORY)
+    header = libc.round_up(sizeof(Queue), 64)
+    queue = Queue.at(libc.reserve(header + RING_MEMORY))
+    queue.number = pool.queue_count
+    queue.ring = address(queue) + header
+    queue.workspace = arena.allocate(WORKSPACE_BYTES)
+    queue.wake_at = NEVER
+    pool.queues[queue.number] = address(queue)
+    pool.queue_count += 1
+    return queue
+
+
+def _failed_assertion(request: ServiceCall) -> bytes:
+    """The line is laid out as on CUDA, since programs and people search for it."""
+    condition, file, function = (read_text(request.operands[index]) for index in (0, 1, 3))
+    line = request.operands[2] & 0xFFFFFFFF
+    places = [where[axis] for where in (request.block, request.thread) for axis in range(3)]
+    layout = b"%s:%d: %s: block: [%d,%d,%d], thread: [%d,%d,%d] Assertion `%s` failed.\n"
+    return layout % (file, line, function, *places, condition)

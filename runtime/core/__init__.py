@@ -1,0 +1,1 @@
+"""CUDA's behaviour, once for both of its APIs and for every back end."""

@@ -1,0 +1,119 @@
+"""A kernel in a context: its limits, its programs, and launching it."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from runtime.backends.attributes import Attribute
+from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch, with_payload
+from runtime.core import occupancy
+from runtime.core.encoding import ALIASES, UNTRANSLATED, bucket_of, encode, variant_of
+from runtime.core.handles import Handled
+from runtime.core.records import FunctionRecord, ParameterRecord, Tag
+from runtime.kernel_record import CompiledKernel, KernelRecord
+from runtime.native import address, live
+from runtime.status import CudaError, Status, require
+
+if TYPE_CHECKING:
+    from runtime.core.modules import Module
+
+_COMMON_BLOCK = Dim3(32, 1, 1)
+_alias_lock = allocate_lock()
+
+
+class Function(Handled):
+    def __init__(self, module: Module, kernel: KernelRecord) -> None:
+        parameter_bytes = max((sum(parameter) for parameter in kernel.parameters), default=0)
+        require(parameter_bytes <= MAX_PAYLOAD)
+        super().__init__()
+        self.module = module
+        self.context = module.context
+        self.kernel = kernel
+        self.hints: dict[int, int] = {}
+        """The attributes that the application has set, and that change nothing here."""
+        self._compiled: CompiledKernel | None = None
+        self._parameters = (ParameterRecord * len(kernel.parameters))(*kernel.parameters)
+        most = self.context.device.attributes[Attribute.MAX_THREADS_PER_BLOCK]
+        record = self.record = FunctionRecord.at(self.handle)
+        record.context = self.context.handle
+        record.parameters, record.parameter_count = address(self._parameters), len(self._parameters)
+        record.parameter_bytes = parameter_bytes
+        record.max_threads = min(kernel.max_threads or most, most)
+        record.required_block = Dim3(*kernel.required_block or ())
+        record.tag = Tag.FUNCTION
+
+    @cached_property
+    def title(self) -> str:
+        """Its name for people."""
+        return self.module.demangle(self.kernel.name)
+
+    @property
+    def compiled(self) -> CompiledKernel:
+        """Any of its variants: they need the same memory."""
+        return self._compiled or self.translate()
+
+    def limit_dynamic_shared(self, size: int) -> None:
+        most = self.context.device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
+        require(0 <= size <= most - self.compiled.shared_bytes)
+        self.record.max_dynamic_shared = size
+
+    def encode(self, shape: Launch, arguments: int, extra: int = 0) -> Launch:
+        """The whole command for a launch of that shape. Translates the kernel if need be."""
+        launch = with_payload(shape, bytes(self.record.parameter_bytes))
+        while (status := encode(self.record, launch, arguments, extra)) == UNTRANSLATED:
+            self.translate(launch.block)
+        if status:
+            raise CudaError(status)
+        if launch.cooperative:
+            grid, block = launch.grid, launch.block
+            most = occupancy.resident_blocks(self, block.x * block.y * block.z, launch.shared_bytes)
+            most *= self.context.device.attributes[Attribute.MULTIPROCESSOR_COUNT]
+            require(grid.x * grid.y * grid.z <= most, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+        return launch
+
+    def translate(self, block: Dim3 = _COMMON_BLOCK) -> CompiledKernel:
+        context, record = self.context, self.record
+        variant = variant_of(context.record, block)
+        compiled = self.module.code.kernel(
+            self.kernel.name, context.device.description.target, variant
+        )
+        with context.lock:
+            if not self._compiled:
+                default = context.device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK]
+                record.max_dynamic_shared = max(default - compiled.shared_bytes, 0)
+                self._compiled = compiled._replace(binary=b"")
+            if not record.programs[variant]:
+                variables = [self.module.variables[name].start for name in compiled.variables]
+                program = context.backend.load(compiled.binary, variables, lambda: self.title)
+                record.programs[variant] = program
+        return compiled
+
+    def publish(self, alias: int) -> None:
+        """Let native code find it by that name too."""
+        with _alias_lock:
+            if not self.record.alias:
+                buckets, bucket = live(ALIASES).buckets, bucket_of(alias)
+                self.record.alias, self.record.next = alias, buckets[bucket]
+                buckets[bucket] = self.handle
+
+    def destroy(self) -> None:
+        self.unpublish()
+        for program in filter(None, self.record.programs):
+            self.context.backend.unload(program)
+        super().destroy()
+
+    def unpublish(self) -> None:
+        with _alias_lock:
+            if not self.record.alias:
+                return
+            buckets, bucket = live(ALIASES).buckets, bucket_of(self.record.alias)
+            self.record.alias = 0
+            if buckets[bucket] == self.handle:
+                buckets[bucket] = self.record.next
+                return
+            earlier = FunctionRecord.at(buckets[bucket])
+            while earlier.next != self.handle:
+                earlier = FunctionRecord.at(earlier.next)
+            earlier.next = self.record.next

@@ -1,0 +1,78 @@
+"""Device code apart from any context. It becomes a module in each context that uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from runtime import translation
+from runtime.core.functions import Function
+from runtime.core.handles import Handled
+from runtime.core.modules import Module, Variables
+from runtime.status import CudaError, Status
+
+if TYPE_CHECKING:
+    from runtime.core.contexts import Context
+
+
+class Library(Handled):
+    def __init__(self, read: Callable[[], translation.Image]) -> None:
+        """Nothing is read until it is needed: programs carry far more than they run."""
+        super().__init__()
+        self.read = read
+        self.managed: Variables = {}
+        self.kernels: dict[str, Kernel] = {}
+        self._code: translation.Module | None = None
+        self._modules: dict[Context, Module] = {}
+
+    def code(self, capability: int) -> translation.Module:
+        self._code = self._code or Module.translator.load(self.read(), capability)
+        return self._code
+
+    def module(self, context: Context) -> Module:
+        code = self.code(context.device.capability)
+        with context.lock:
+            module = self._modules.get(context)
+            if module is None or not module.alive:
+                module = self._modules[context] = Module(context, code, self.managed)
+            return module
+
+    def kernel(self, name: str, capability: int) -> Kernel:
+        if name not in self.code(capability).kernels:
+            raise CudaError(Status.NOT_FOUND)
+        if name not in self.kernels:
+            self.kernels[name] = Kernel(self, name)
+        return self.kernels[name]
+
+    def destroy(self) -> None:
+        self.unload(wait=True)
+
+    def unload(self, wait: bool) -> None:
+        """If told not to wait, it leaves a busy context its module."""
+        super().destroy()
+        for kernel in self.kernels.values():
+            kernel.destroy()
+        modules = [module for module in self._modules.values() if module.alive]
+        for module in modules:
+            with suppress(CudaError):
+                (module.context.synchronize if wait else module.context.settle)()
+            if module.context.is_idle():
+                module.destroy()
+            else:
+                module.disown()
+        if not any(module.alive for module in modules):
+            for allocation in self.managed.values():
+                allocation.destroy()
+
+
+class Kernel(Handled):
+    def __init__(self, library: Library, name: str, handle: int = 0) -> None:
+        super().__init__(handle)
+        self.library = library
+        self.name = name
+
+    def function(self, context: Context) -> Function:
+        function = self.library.module(context).function(self.name)
+        function.publish(self.handle)
+        return function

@@ -1,0 +1,106 @@
+"""Every range of memory that CUDA knows, in the one address space that all devices share."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from bisect import bisect_left, bisect_right, insort
+from itertools import count
+from typing import TYPE_CHECKING
+
+from runtime.backends.contract import Memory
+from runtime.libc import round_up
+from runtime.status import CudaError, Status, require
+
+if TYPE_CHECKING:
+    from runtime.core.contexts import Context
+
+_PITCH_ALIGNMENT = 512
+_lock = allocate_lock()
+_starts: list[int] = []
+_allocations: dict[int, Allocation] = {}
+_identities = count(1)
+
+
+class Allocation:
+    """Known from its creation until `destroy`, which the end of its context also calls."""
+
+    __slots__ = ("context", "flags", "freeable", "identity", "kind", "size", "start")
+
+    def __init__(self, context: Context, start: int, size: int, kind: Memory, flags: int) -> None:
+        self.context = context
+        self.start = start
+        self.size = size
+        self.kind = kind
+        self.flags = flags
+        self.identity = next(_identities)
+        self.freeable = True
+        """A module's variable, for one, is not the application's to free."""
+        with _lock:
+            insort(_starts, start)
+            _allocations[start] = self
+        context.possessions[self] = None
+
+    def reaches(self, end: int) -> bool:
+        """Whether a transfer that starts in it may go that far."""
+        return end <= self.start + self.size
+
+    def free(self) -> None:
+        """The application has no more use for it, nor has any work."""
+        self.destroy()
+
+    def destroy(self) -> None:
+        self.forget()
+        if self.kind is Memory.REGISTERED:
+            self.context.backend.unregister(self.start)
+        else:
+            self.context.backend.free(self.start)
+
+    def forget(self) -> None:
+        with _lock:
+            require(_allocations.get(self.start) is self)
+            del _allocations[self.start], _starts[bisect_left(_starts, self.start)]
+        self.context.possessions.pop(self, None)
+
+
+def allocate(
+    context: Context, size: int, kind: Memory, flags: int = 0, align: int = 1
+) -> Allocation:
+    return Allocation(context, context.backend.allocate(size, kind, align), size, kind, flags)
+
+
+def free(start: int, kinds: tuple[Memory, ...]) -> None:
+    """Waits for the context's work first, as CUDA does: a kernel may still be using the memory."""
+    allocation = _allocations.get(start)
+    if allocation is None or allocation.kind not in kinds or not allocation.freeable:
+        raise CudaError(Status.INVALID_VALUE)
+    allocation.context.synchronize()
+    allocation.free()
+
+
+def pitch_for(width: int) -> int:
+    return round_up(width, _PITCH_ALIGNMENT)
+
+
+def register(context: Context, start: int, size: int, flags: int, writable: bool) -> None:
+    require(start and size and start + size < 1 << 63)
+    if overlapping := _last_starting_by(start + size - 1, covering=start):
+        registered = overlapping.kind is Memory.REGISTERED
+        raise CudaError(Status.ALREADY_REGISTERED if registered else Status.INVALID_VALUE)
+    context.backend.register(start, size, writable)
+    Allocation(context, start, size, Memory.REGISTERED, flags)
+
+
+def starting_at(address: int) -> Allocation | None:
+    return _allocations.get(address)
+
+
+def containing(address: int) -> Allocation | None:
+    return _allocations.get(address) or _last_starting_by(address, covering=address)
+
+
+def _last_starting_by(limit: int, covering: int) -> Allocation | None:
+    """The last allocation that starts at or before `limit`, if it ends after `covering`."""
+    with _lock:
+        position = bisect_right(_starts, limit)
+        found = _allocations[_starts[position - 1]] if position else None
+    return found if found and covering < found.start + found.size else None

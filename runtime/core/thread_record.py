@@ -1,0 +1,68 @@
+"""What each application thread has of its own, as native code sees it."""
+
+from typing import Annotated
+
+from runtime import libc
+from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch
+from runtime.interpreter import call_python
+from runtime.native import Array, Record, address, i32, inline, native, record, sizeof, static, u32
+
+CONFIGURATIONS = 32
+"""How deeply `<<<...>>>` can nest: a launch's arguments may themselves launch."""
+
+
+@record
+class Configuration(Record):
+    """Laid out as the start of `cudaLaunchConfig_t`."""
+
+    grid: Dim3
+    block: Dim3
+    shared_bytes: int
+    stream: int
+
+
+@record
+class ThreadRecord(Record):
+    last_error: i32
+    known_to_python: bool
+    context: int
+    default_stream: int
+    """What stream 0 stands for in the present call."""
+    own_stream: int
+    """Its default stream, in the last context that it needed one in."""
+    depth: int
+    configurations: Annotated[Array[Configuration], CONFIGURATIONS]
+    launch: Launch
+    """Room for the parameters follows."""
+
+
+@record
+class Threads(Record):
+    key: u32
+    on_exit: int
+
+
+_THREADS = static(Threads, "runtime.core.thread_record.threads")
+
+
+@native
+def track_threads(on_exit: int) -> None:
+    """`on_exit` is a Python callback, for the records that Python has seen."""
+    _THREADS.on_exit = on_exit
+    libc.pthread_key_create(address(_THREADS.key), address(_forget))
+
+
+@inline
+def this_thread() -> ThreadRecord:
+    thread = libc.pthread_getspecific(_THREADS.key)
+    if not thread:
+        thread = libc.calloc(1, sizeof(ThreadRecord) + MAX_PAYLOAD)
+        libc.pthread_setspecific(_THREADS.key, thread)
+    return ThreadRecord.at(thread)
+
+
+@native
+def _forget(thread: ThreadRecord) -> None:
+    if thread.known_to_python:
+        call_python(_THREADS.on_exit, address(thread), 0, 0)
+    libc.free(thread)

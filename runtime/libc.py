@@ -1,0 +1,86 @@
+"""The C library's functions that the runtime calls, from native code and from Python."""
+
+import ctypes
+import os
+
+from runtime.native import Extern, Record, i32, record
+
+PAGE = 4096
+PROT_NONE, PROT_READ, PROT_WRITE, PROT_EXEC = 0, 1, 2, 4
+MAP_SHARED, MAP_FIXED = 0x1, 0x10
+MAP_RESERVE = 0x2 | 0x20 | 0x4000  # MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
+MAP_FAILED = -1
+MADV_DONTFORK, MADV_HUGEPAGE, MADV_DONTDUMP = 10, 14, 16
+SIG_SETMASK = 2
+
+calloc = Extern("calloc")
+clock_gettime = Extern("clock_gettime", i32)
+dladdr = Extern("dladdr", i32)
+fflush = Extern("fflush", i32)
+free = Extern("free")
+fwrite = Extern("fwrite")
+getenv = Extern("getenv")
+madvise = Extern("madvise", i32)
+memcpy = Extern("memcpy")
+memmove = Extern("memmove")
+memset = Extern("memset")
+mmap = Extern("mmap")
+mprotect = Extern("mprotect", i32)
+munmap = Extern("munmap", i32)
+process_vm_readv = Extern("process_vm_readv")
+pthread_attr_destroy = Extern("pthread_attr_destroy", i32)
+pthread_attr_init = Extern("pthread_attr_init", i32)
+pthread_attr_setstacksize = Extern("pthread_attr_setstacksize", i32)
+pthread_create = Extern("pthread_create", i32)
+pthread_getspecific = Extern("pthread_getspecific")
+pthread_key_create = Extern("pthread_key_create", i32)
+pthread_mutex_lock = Extern("pthread_mutex_lock", i32)
+pthread_mutex_unlock = Extern("pthread_mutex_unlock", i32)
+pthread_setname_np = Extern("pthread_setname_np", i32)
+pthread_setspecific = Extern("pthread_setspecific", i32)
+pthread_sigmask = Extern("pthread_sigmask", i32)
+register_atfork = Extern("__register_atfork", i32)
+sched_yield = Extern("sched_yield", i32)
+sem_init = Extern("sem_init", i32)
+sem_post = Extern("sem_post", i32)
+sem_wait = Extern("sem_wait", i32)
+sigdelset = Extern("sigdelset", i32)
+sigfillset = Extern("sigfillset", i32)
+sigismember = Extern("sigismember", i32)
+snprintf = Extern("snprintf", i32)
+stdout = Extern("stdout")
+syscall = Extern("syscall")
+usleep = Extern("usleep", i32)
+wmemset = Extern("wmemset")
+
+
+@record
+class AddressInfo(Record):
+    """`Dl_info`."""
+
+    file: int
+    base: int
+    symbol: int
+    symbol_address: int
+
+
+def setting(name: str) -> str | None:
+    """An environment variable as it is now. `os.environ` misses the application's changes."""
+    value = getenv(name.encode())
+    return text_at(value) if value else None
+
+
+def text_at(address: int) -> str:
+    return os.fsdecode(ctypes.string_at(address))
+
+
+def reserve(size: int, protection: int = PROT_READ | PROT_WRITE) -> int:
+    """Zeroed pages that cost memory only once they are touched."""
+    address = mmap(0, size, protection, MAP_RESERVE, -1, 0)
+    if address == MAP_FAILED:
+        raise MemoryError
+    return address
+
+
+def round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
