@@ -22,6 +22,7 @@ _FATBIN_SECTIONS = (".nv_fatbin", ".nv_fatb", *_UNLINKED_SECTIONS)
 _FATBIN_HEADER = re.compile(re.escape(container.FATBIN_MAGIC) + rb"\x01\x00\x10\x00")
 _HEADER_BYTES = 16
 _ENTRY_HEADER = re.compile(rb"[\x01\x02\x08]\x00\x01\x01.[\x00-\x0f]\x00\x00", re.S)
+_TEXT_AFTER_NUL = re.compile(rb"\0[^\0]")
 _NOT_PADDING = re.compile(rb"[^\0]")
 
 
@@ -45,6 +46,9 @@ class Scan:
         if file.format in (Format.PTX, Format.CUBIN):
             kind = Kind.PTX if file.format is Format.PTX else Kind.CUBIN
             self.fatbins.append(Fatbin(0, [container.bare_entry(kind, file.data)]))
+            if kind is Kind.PTX and (stray := _TEXT_AFTER_NUL.search(file.data)):
+                problem = "a NUL byte ends the PTX before the file ends; is it UTF-16?"
+                self.problems.append(FormatError(stray.start(), problem))
             return
         self._sections = self._fatbin_sections(file.format)
         position = 0

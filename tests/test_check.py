@@ -1,13 +1,15 @@
 """`zluda check` and `zluda compile`, against what then happens under `zluda-run`."""
 
 import json
+import re
+import shlex
 import shutil
 
 import pytest
 
 from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
 from tests.support.fatbins import SCALE, UNSUPPORTED, ptx, two_kernels
-from tests.support.toolkit import build, source_file
+from tests.support.toolkit import PROGRAMS, build, directive, source_file
 
 # OpenGL's buffers are the least likely part of CUDA ever to be implemented on a CPU.
 CALLS_OPENGL = """
@@ -36,6 +38,23 @@ def check(path, status, **options):
 
 def blamed(verdict):
     return {(f["kind"], s["name"]) for f in verdict["findings"] for s in f["subjects"]}
+
+
+def test_agrees_with_what_happens_to_every_test_program():
+    sources = sorted(PROGRAMS.glob("*.cu"))
+    result = run(ZLUDA, "check", "--json", *map(build, sources), timeout=600)
+    verdicts = zip(sources, json.loads(result.stdout), strict=True)
+    predicted = {source.stem: blamed(verdict) for source, verdict in verdicts if blamed(verdict)}
+    assert predicted.keys() == {source.stem for source in sources if is_refused(source)}, predicted
+
+
+def is_refused(source):
+    # Without this directive, test_programs.py holds a run to passing in silence.
+    if not directive(source, "stderr"):
+        return False
+    cases = map(shlex.split, directive(source, "cases").split("|"))
+    said = "".join(run(ZLUDA_RUN, build(source), *case).stderr for case in cases)
+    return bool(re.search(r"zluda: cannot (run kernel|load device code)|not implemented", said))
 
 
 def test_kernels_are_grouped_by_cause(tmp_path):
@@ -81,13 +100,19 @@ def test_names_a_library_of_nvidia_that_is_not_implemented(tmp_path):
     assert blamed(check(tmp_path / "user.so", 1)) == {("library", "libnvcuvid.so.1")}
 
 
+@pytest.fixture(scope="module")
+def quiet_cache(tmp_path_factory):
+    """A cache that tests in other processes do not write to."""
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.mark.parametrize("linked", [False, True], ids=["plain", "device link"])
-def test_after_compile_a_run_translates_nothing(linked, tmp_path):
+def test_after_compile_a_run_translates_nothing(linked, quiet_cache):
     callee = source_file("__device__ int twice(int x) { return 2 * x; }", "callee.cu")
     program = build(source_file(CALLER), callee, flags=["-rdc=true"]) if linked else two_kernels()
-    env = {"ZLUDA_CACHE_DIR": tmp_path}
+    env = {"ZLUDA_CACHE_DIR": quiet_cache}
     assert_passed(run(ZLUDA, "compile", program, *(["--all-shapes"] if linked else []), env=env))
-    ahead = set(tmp_path.glob("kernels/*/*"))
+    ahead = set(quiet_cache.glob("kernels/*/*"))
     assert_passed(run(ZLUDA_RUN, program, env=env))
-    assert set(tmp_path.glob("kernels/*/*")) == ahead
+    assert set(quiet_cache.glob("kernels/*/*")) == ahead
     check(program, 0, env=env)

@@ -81,6 +81,11 @@ def test_a_name_that_would_demangle_to_gigabytes_stays_mangled(tmp_path):
     assert name in result.stdout
 
 
+def test_ptx_that_a_nul_cuts_short(tmp_path):
+    (tmp_path / "k.ptx").write_bytes(ptx(first="") + b"\0" + ptx(last=""))
+    assert dump_damaged(tmp_path / "k.ptx") == {"first"}
+
+
 def test_a_truncated_wheel(tmp_path):
     with zipfile.ZipFile(tmp_path / "x.whl", "w") as wheel:
         wheel.writestr("k.ptx", ptx())

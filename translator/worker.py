@@ -1,5 +1,6 @@
 """The process in which an application's kernels are translated, so that LLVM stays out of it."""
 
+import gc
 import os
 import select
 import signal
@@ -35,6 +36,8 @@ _IDLE_SECONDS = 60
 """After this long without a question it gives its memory back. The next one starts another."""
 _INDEXED_MODULES = 8
 _RECURSION_LIMIT = 20_000
+_COLLECTION_THRESHOLDS = (200_000, 20, 100)
+"""With Python's own, looking for cycles in the IR takes a third of the time."""
 
 
 class _NoPtx(Exception):
@@ -45,6 +48,7 @@ def serve() -> None:
     """Answers questions on the socket that is its standard input, until the application goes."""
     _let_go_of_application()
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     channel = socket.socket(fileno=0)
     threading.Thread(target=_exit_on_hang_up, daemon=True).start()
     questions = channel.makefile("rb")

@@ -66,8 +66,8 @@ def check(
 ) -> Verdict:
     """Whether a program will run, with its libraries; and if not, why."""
     options = settings.backend(backend), settings.capability(compute_capability)
-    verdict: Verdict = _call("checking", "check", os.fspath(path), *options)
-    return verdict
+    verdicts: list[Verdict] = _call("checking", "check", [os.fspath(path)], *options)
+    return verdicts[0]
 
 
 def compile(

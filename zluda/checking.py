@@ -1,8 +1,12 @@
 """Says whether a program will run, without running it: the work of `zluda check`."""
 
+from collections.abc import Iterable, Iterator
+
 from fatbin.container import FormatError
 from fatbin.files import File, Format
 from interceptor.errors import UnknownCudart
+from runtime.api.calls import IMPLEMENTATIONS
+from runtime.api.hot import NATIVE_ONLY
 from runtime.api.table import EXPORTS
 from zluda import calls
 from zluda.backends import target_of
@@ -13,15 +17,20 @@ from zluda.reports import Subject, Verdict
 from zluda.translators import Translators
 
 
-def check(path: str, backend: str, capability: int | None) -> Verdict:
+def check(paths: Iterable[str], backend: str, capability: int | None) -> Iterator[Verdict]:
     target = target_of(backend)
+    with Translators() as translators:
+        for path in paths:
+            yield _verdict(translators, path, target, capability)
+
+
+def _verdict(translators: Translators, path: str, target: str, capability: int | None) -> Verdict:
     findings = Findings()
     parts = Program(path, findings).parts
     callers = _check_calls([part.file for part in parts], findings)
     code = [each for part in parts for each in part.code]
-    with Translators() as translators:
-        jobs = load_kernels(translators, code, capability, findings)
-        run_jobs(translators, "checking", lambda it, name: it.check(name, target), jobs, findings)
+    jobs = load_kernels(translators, code, capability, findings)
+    run_jobs(translators, "checking", lambda it, name: it.check(name, target), jobs, findings)
     files = [part.file.name for part in parts if part.code or part.file.name in callers]
     grouped = findings.grouped()
     if not files and not grouped:
@@ -64,4 +73,5 @@ def _check_calls(files: list[File], findings: Findings) -> set[str]:
 
 
 def _implemented() -> set[str]:
-    return {export.symbol for export in EXPORTS}
+    meanings = IMPLEMENTATIONS.keys() | NATIVE_ONLY.keys()
+    return {export.symbol for export in EXPORTS if export.meaning in meanings}

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from fatbin.names import demangle
+from runtime.core.capability import choose_capability
 from runtime.translation import Module, TranslationFailure, no_ptx
 from zluda.device_code import DeviceCode
 from zluda.findings import Findings
@@ -21,7 +22,7 @@ class KernelJob(NamedTuple):
 def load_modules(
     translators: Translators, code: list[DeviceCode], capability: int | None
 ) -> list[Module | TranslationFailure]:
-    capability = capability or 86
+    capability = capability or choose_capability(image.lowest_target for image, _ in code)
     loads = [partial(translators.translator.load, image, capability) for image, _ in code]
     return translators.run("reading", loads)
 

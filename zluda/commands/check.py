@@ -36,8 +36,8 @@ def main(arguments: Namespace) -> int:
     from zluda.checking import check
 
     verdicts = []
-    for path in arguments.paths:
-        verdicts.append(verdict := check(path, backend, capability))
+    for verdict in check(arguments.paths, backend, capability):
+        verdicts.append(verdict)
         if not arguments.json:
             _print_verdict(verdict, arguments.all)
         complain_of_unreadable(verdict.findings)
