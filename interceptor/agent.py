@@ -11,7 +11,9 @@ from runtime.native import Linked
 
 GATE_EXPORTS = {
     "ask": helpers.ask,
+    "beginAttaching": attachment.begin_attaching,
     "boot": entries.boot,
+    "endAttaching": attachment.end_attaching,
     "holdsCuda": modules.holds_cuda,
     "refuse": attachment.refuse,
     "stubs": entries.STUBS,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from interceptor import agent, stand_ins
 from interceptor.errors import InterceptorError
-from interceptor.gate import attachment, constants, entries, environment, interpreter
+from interceptor.gate import attachment, constants, entries, environment, interpreter, modules
 from interceptor.kit import GATE_SONAME, Kit
 from interceptor.private_python import PREFIX, PrivatePython, private_name
 from runtime import cache
@@ -86,7 +86,7 @@ def _write_gate(kit: Kit) -> None:
         }
     )
     link = partial(link_library, strings, soname=GATE_SONAME, needed=[_LIBC])
-    core = [entries, *agent.GATE_EXPORTS.values()]
+    core = [entries, modules, *agent.GATE_EXPORTS.values()]
     passive = link(compile_library(core), init=agent.symbol(entries.prepare))
     cache.write_atomically(kit.passive_gate, passive)
     code = compile_library([*core, attachment, environment])

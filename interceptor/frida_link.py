@@ -24,13 +24,14 @@ class Link:
         """Frida borrows `thread` to load its agent, so that thread should hold no lock."""
         _check_not_traced(thread)
         deny_connections()
+        os.environ["XDG_CONFIG_HOME"] = os.devnull  # It would make a folder there, for phones.
         self.frida = _extension_module()
         self._manager = self.frida.DeviceManager()  # A device is gone once its manager is.
         device = self._manager.get_device_matching(lambda each: each.type == "local", 0)
         try:
             self.session = device.attach(thread)
         except self.frida.PermissionDeniedError:
-            raise _forbidden() from None
+            raise forbidden() from None
         except Exception as error:
             raise InterceptorError(f"Frida failed to attach: {error}") from None
 
@@ -55,7 +56,7 @@ def _check_not_traced(thread: int) -> None:
         )
 
 
-def _forbidden() -> InterceptorError:
+def forbidden() -> InterceptorError:
     scope = "0"
     if os.path.exists(_YAMA_SETTING):
         with open(_YAMA_SETTING) as setting:

@@ -41,11 +41,11 @@ def _plan(request: str) -> bytes:
     from contextlib import suppress
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start a thread for every core.
-    from interceptor.plan import make_plan
+    from interceptor.plan import plan_text
     from runtime.cache import write_atomically
 
     destination, _, path = request.partition(":")
-    plan = make_plan(path).encode()
+    plan = plan_text(path).encode()
     with suppress(OSError):
         write_atomically(destination, plan)
     return plan

@@ -26,16 +26,20 @@ class _Patch(NamedTuple):
     slot: int
 
 
-def make_plan(path: str) -> str:
-    """JSON, with either `patches` and a `sample` of the bytes under the first, or a `refusal`."""
+def plan_text(path: str) -> str:
+    """JSON: a plan, or else a `refusal` to give as the reason."""
     binary = Binary(path)
     try:
-        library = find_library(binary)
-        patches = _patches(binary, library) if library else []
+        return json.dumps(make_plan(binary, find_library(binary)), separators=(",", ":"))
     except UnknownCudart as error:
         return json.dumps({"refusal": str(error)})
+
+
+def make_plan(binary: Binary, library: Library | None) -> dict[str, object]:
+    """The `patches`, and a `sample` of the bytes under the first, which the agent checks."""
+    patches = _patches(binary, library) if library else []
     sample = binary.read(binary.base + patches[0].offset, _SAMPLE_BYTES) if patches else b""
-    return json.dumps({"patches": patches, "sample": sample.hex()}, separators=(",", ":"))
+    return {"patches": patches, "sample": sample.hex()}
 
 
 def _patches(binary: Binary, library: Library) -> list[_Patch]:

@@ -99,16 +99,28 @@ def _explain_refusal(base: int) -> bool:
 
 
 @native
-def _attach_once() -> None:
+def begin_attaching() -> i32:
+    """Whether the caller is the one who must put the agent in place, and then `end_attaching`."""
     while True:
         owner = atomic_load(_STATE.attaching)
         if owner == _SETTLED:
-            return
+            return 0
         if owner == libc.getpid():
             libc.usleep(1000)
         elif atomic_compare_exchange(_STATE.attaching, owner, libc.getpid()) == owner:
-            _attach()
-            atomic_store(_STATE.attaching, _SETTLED)
+            return 1
+
+
+@native
+def end_attaching() -> None:
+    atomic_store(_STATE.attaching, _SETTLED)
+
+
+@native
+def _attach_once() -> None:
+    if begin_attaching():
+        _attach()
+        end_attaching()
 
 
 @native

@@ -7,6 +7,7 @@ from interceptor.gate.entries import SLOTS_SYMBOL
 from runtime.native import (
     Array,
     Record,
+    Routine,
     address,
     call,
     i32,
@@ -15,6 +16,7 @@ from runtime.native import (
     native,
     record,
     sizeof,
+    static,
     u16,
     u32,
     u64,
@@ -91,6 +93,28 @@ class Arguments(Record):
     environment: int
 
 
+@record
+class _Untouched(Record):
+    thread: int
+    bias: int
+
+
+_UNTOUCHED = static(_Untouched, "zluda.untouched")
+
+
+@native
+def _open_untouched(path: int, flags: i32) -> int:
+    _UNTOUCHED.thread = libc.pthread_self()
+    handle = libc.dlmopen(libc.LM_ID_BASE, path, flags)
+    _UNTOUCHED.bias = load(u64, handle) if handle != 0 else 0  # A handle is a `link_map`.
+    _UNTOUCHED.thread = 0
+    return handle
+
+
+OPEN_UNTOUCHED = Routine("zluda.open_untouched", "jmp {ours}", ours=_open_untouched)
+"""`dlopen` for the one real driver that a back end itself runs on, which must not be patched."""
+
+
 @native
 def any_holds_cuda() -> bool:
     return libc.dl_iterate_phdr(address(_visit_for_cuda), 0) != 0
@@ -125,6 +149,9 @@ def _visit_for_libc(module: _Module, size: int, arguments: Arguments) -> i32:
 
 @native
 def _visit_for_cuda(module: _Module) -> i32:
+    is_untouched = module.bias != 0 and module.bias == _UNTOUCHED.bias
+    if is_untouched or _UNTOUCHED.thread == libc.pthread_self():
+        return 0
     dynamic = local(_Dynamic)
     if not _read_dynamic(module, dynamic):
         return 0

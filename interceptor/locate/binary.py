@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import capstone
 import numpy as np
@@ -40,9 +40,13 @@ class Instruction(NamedTuple):
     operands: str
 
     @property
+    def is_call_or_jump(self) -> bool:
+        return self.mnemonic.removeprefix("bnd ") in ("call", "jmp")
+
+    @property
     def target(self) -> int | None:
         """Where a direct call or jump goes."""
-        is_direct = self.mnemonic in ("call", "jmp") and self.operands.startswith("0x")
+        is_direct = self.is_call_or_jump and self.operands.startswith("0x")
         return int(self.operands, 16) if is_direct else None
 
     @property
@@ -59,7 +63,7 @@ class Binary:
         self.path = path
         with open(path, "rb") as file:
             self.data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-        self._elf: Any = ELFFile(self.data)
+        self._elf: Any = ELFFile(cast(IO[bytes], self.data))
         headers = list(self._elf.iter_segments())
         self.segments = [
             Segment(each["p_vaddr"], each["p_offset"], each["p_filesz"], bool(each["p_flags"] & 1))
@@ -83,9 +87,6 @@ class Binary:
 
     def contains(self, text: bytes) -> bool:
         return self.data.find(text, 0) >= 0
-
-    def has_section(self, name: str) -> bool:
-        return self._elf.get_section_by_name(name) is not None
 
     def offset(self, address: int) -> int | None:
         for segment in self.segments:
@@ -164,7 +165,7 @@ class Binary:
             return {}
         count = int.from_bytes(self.read(index + 8, 4), "little")
         pairs = np.frombuffer(self.read(index + 12, 8 * count), "<i4").astype(np.int64) + index
-        return dict(pairs.reshape(-1, 2).tolist())
+        return dict(zip(pairs[::2].tolist(), pairs[1::2].tolist(), strict=True))
 
     @cached_property
     def _relocations(self) -> NDArray[Any]:

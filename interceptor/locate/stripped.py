@@ -147,4 +147,4 @@ def _start_like_names(binary: Binary, addresses: Addresses) -> Addresses:
 
 def _words(data: NDArray[np.uint8], offsets: Addresses) -> Addresses:
     """The signed 32-bit numbers at unaligned offsets."""
-    return data[offsets[:, None] + np.arange(4)].view("<i4")[:, 0].astype(np.int64)
+    return np.asarray(data[offsets[:, None] + np.arange(4)].view("<i4")[:, 0], np.int64)

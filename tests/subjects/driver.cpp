@@ -1,9 +1,11 @@
 // Runs PTX through the driver API: linked, or from the library that the argument names.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include "check.h"
-
+#define FAIL(...) (fprintf(stderr, __VA_ARGS__), exit(1))
+#define OK(call) if (int error = (call)) FAIL("line %d: error %d\n", __LINE__, error)
 #define NAME(function) #function
 #ifdef LINKED
 #define DRIVER(function) function
