@@ -6,6 +6,7 @@ blocks lie together and its back edge is taken first, so all lanes in a loop are
 """
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from math import inf
 
 from translator.analysis.waiting import SYNCHRONISING, begins_by_waiting_for_all, waiting_loops
@@ -115,10 +116,11 @@ class Schedule:
                 return None
             start = self.dominators.parent[start]
         first, last = self.position[start], self.position[block]
-        for between in self.order[first:last]:
-            if self.dominators.dominates(start, between) and (
-                between.terminator.op in (Op.EXIT, Op.RETURN)
-                or not all(first < self.position.get(t, -1) <= last for t in between.successors)
+        dominated = partial(self.dominators.dominates, start)
+        for between in filter(dominated, self.order[first:last]):
+            if between.terminator.op in (Op.EXIT, Op.RETURN) or not all(
+                first < self.position.get(target, -1) <= last and dominated(target)
+                for target in between.successors
             ):
                 return None
         return start

@@ -5,7 +5,7 @@ from functools import partial
 from math import tau
 from typing import TYPE_CHECKING, ClassVar
 
-from runtime.backends.gpu.abi import ENTRY
+from runtime.backends.gpu.abi import AMD_TARGETS, ENTRY
 from runtime.kernel_record import LANES, KernelRecord
 from translator.ir import (
     F32,
@@ -31,11 +31,6 @@ from translator.targets.writer import POINTERS, Module, Operand, Writer, constan
 if TYPE_CHECKING:
     from translator.targets.machine import Machine
 
-_WAVE32 = (
-    "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 "
-    "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201"
-)
-_WAVE64 = "gfx90a gfx942 gfx950"
 _CODE_OBJECT_VERSION = 500
 _NANOSECONDS_PER_TICK = 10
 # The hardware's own forms flush subnormals. LLVM's scale around them.
@@ -179,6 +174,5 @@ def _approximate(out: Writer, source: Instruction, x: Operand) -> Operand:
 
 TARGETS = {
     name: Target(partial(GpuKernel, AmdGpu(name, wave)), f".{name}.hsaco")
-    for names, wave in ((_WAVE32, 32), (_WAVE64, 64))
-    for name in names.split()
+    for name, wave in AMD_TARGETS.items()
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from runtime.backends.gpu.abi import ENTRY
+from runtime.backends.gpu.abi import ENTRY, NVIDIA_TARGETS
 from runtime.kernel_record import LANES, KernelRecord
 from translator.ir import F32, I1, I32, VOID, FloatMode, Instruction, Op, Scope, Space, Special
 from translator.targets.gpu import GpuKernel
@@ -15,7 +15,6 @@ from translator.targets.writer import POINTERS, Module, Operand, Writer, constan
 if TYPE_CHECKING:
     from translator.targets.machine import Machine
 
-_PTX_VERSIONS = {75: 78, 80: 78, 86: 78, 87: 78, 89: 78, 90: 78, 100: 86, 103: 88, 120: 87, 121: 88}
 _APPROXIMATE = {
     Op.EXP2: "ex2.approx{}.f32",
     Op.LOG2: "lg2.approx{}.f",
@@ -46,7 +45,7 @@ class Nvptx(Dialect):
     def machine(self) -> "Machine":
         from translator.targets.machine import machine_for
 
-        version = f"+ptx{_PTX_VERSIONS[self.architecture]}"
+        version = f"+ptx{NVIDIA_TARGETS[self.architecture]}"
         return machine_for("nvptx64-nvidia-cuda", f"sm_{self.architecture}", version)
 
     def binary(self, llvm: str) -> bytes:
@@ -111,5 +110,5 @@ class Nvptx(Dialect):
 
 TARGETS = {
     f"sm_{number}": Target(partial(GpuKernel, Nvptx(number)), f".sm_{number}.ptx")
-    for number in _PTX_VERSIONS
+    for number in NVIDIA_TARGETS
 }

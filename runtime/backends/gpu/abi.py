@@ -10,6 +10,14 @@ from runtime.native import Array, Record, i32, record, u32, u64
 
 ENTRY = "kernel"
 HEAP_CLASSES = 48
+AMD_TARGETS = {
+    **{f"gfx{number}": 32 for number in (*range(1030, 1037), *range(1100, 1104))},
+    **{f"gfx{number}": 32 for number in (*range(1150, 1154), 1200, 1201)},
+    **dict.fromkeys(("gfx90a", "gfx942", "gfx950"), 64),
+}
+"""With the lanes of their waves."""
+NVIDIA_TARGETS = {75: 78, 80: 78, 86: 78, 87: 78, 89: 78, 90: 78, 100: 86, 103: 88, 120: 87, 121: 88}
+"""The number in `sm_NN`, with the PTX version that is written for it, times ten."""
 
 
 @record
@@ -27,6 +35,8 @@ class Preamble(Record):
     grid_size: Annotated[Array[u32], 3]
     dynamic_shared_bytes: u32
     processors: u32
+    kernel: u32
+    """The host's number for the kernel, by which a fault names it."""
 
 
 @record
@@ -38,6 +48,8 @@ class Mailbox(Record):
 
     fault: i32
     """A `kernel_record.Fault`."""
+    kernel: u32
+    """From the `Preamble` of the kernel that failed."""
     written: u32
     """Bytes of messages that were offered. One that did not fit was dropped."""
     capacity: u32

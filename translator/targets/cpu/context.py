@@ -25,6 +25,7 @@ from translator.targets.writer import (
 )
 
 FUNCTION_ATTRIBUTES = (
+    "null_pointer_is_valid "  # A gather's base may be 0, with whole addresses as its offsets.
     'noinline nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 )
 ALL_LANES = constant(I32, -1)

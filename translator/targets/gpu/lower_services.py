@@ -42,11 +42,13 @@ def lower_services(entry: Function) -> tuple[int, ...]:
 
     def rule(builder: Builder, instruction: Instruction) -> Value | None:
         if instruction.op is Op.TRAP:
-            fault = builder.emit(
-                Op.ADD, from_preamble(builder, "mailbox", I64), offset(Mailbox, "fault")
-            )
-            code = Constant(I32, instruction.attr)
-            builder.emit(Op.STORE, fault, code, attr=Access(Space.GLOBAL, Order.RELEASE))
+            mailbox, code = from_preamble(builder, "mailbox", I64), Constant(I32, instruction.attr)
+            for field, value in (
+                ("kernel", from_preamble(builder, "kernel", I32)),
+                ("fault", code),
+            ):
+                place = builder.emit(Op.ADD, mailbox, offset(Mailbox, field))
+                builder.emit(Op.STORE, place, value, attr=Access(Space.GLOBAL, Order.RELEASE))
             instruction.op, instruction.attr = Op.EXIT, None
         if instruction.op is not Op.SERVICE:
             return None
