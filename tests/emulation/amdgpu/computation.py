@@ -1,0 +1,137 @@
+"""Binds an operation of the table to its operands, its output modifiers and the MODE register."""
+
+import numpy as np
+
+from tests.emulation.amdgpu import floats
+from tests.emulation.amdgpu.errors import IllegalInstruction
+from tests.emulation.amdgpu.operands import F16, F32, F64, MASK, TYPES, U32, Operand, reader, writer
+from tests.emulation.amdgpu.waves import EXEC, SCC, VCC
+
+_STATE = {
+    "active": lambda waves: waves.active,
+    "lane": lambda waves: np.arange(waves.lanes),
+    "ieee": lambda waves: waves.mode & floats.IEEE,
+}
+_IMPLICIT = {"scc", "vcc", "exec", "old", *_STATE}
+
+
+def written_types(operation, words):
+    """The types of those among `words` that the assembly text shows."""
+    return [_type(operation, word) for word in words if word not in _IMPLICIT]
+
+
+def _type(operation, word):
+    return TYPES[operation.type if word == "T" else word]
+
+
+class Computation:
+    """`evaluate` reads and computes, `commit` writes, and calling it does both."""
+
+    def __init__(self, operation, targets, sources, clamps=False, factor=1):
+        results = self._bind(operation, operation.results, targets)
+        arguments = self._bind(operation, operation.sources, sources, old=results[0])
+        self.readers = [
+            _STATE[what] if kind is None else reader(what, kind) for what, kind in arguments
+        ]
+        self.writers = [writer(*result) for result in results]
+        function, result_type = operation.function, results[0][1]
+        types = [kind for _, kind in arguments + results if kind is not None]
+        if any(kind.kind == "f" for kind in types):
+            self._compute = _floating(operation, types, result_type, clamps, factor)
+        elif factor != 1 or (clamps and (len(results) > 1 or result_type == MASK)):
+            raise IllegalInstruction("unknown output modifier")
+        elif clamps:
+            self._compute = _saturating(function, result_type)
+        else:
+            self._compute = lambda values, mode: function(*values)
+
+    @staticmethod
+    def _bind(operation, words, operands, old=None):
+        if len(operands) != len(written_types(operation, words)):
+            raise IllegalInstruction("unknown form")
+        implicit = {
+            "scc": (Operand("s", SCC), U32),
+            "vcc": (Operand("s", VCC), MASK),
+            "exec": (Operand("s", EXEC), TYPES.get(operation.type)),
+            "old": old,
+            **{word: (word, None) for word in _STATE},
+        }
+        written = iter(operands)
+        return [implicit.get(word) or (next(written), _type(operation, word)) for word in words]
+
+    def evaluate(self, waves):
+        return self._compute([read(waves) for read in self.readers], waves.mode)
+
+    def commit(self, waves, results):
+        if len(self.writers) == 1:
+            self.writers[0](waves, results)
+        else:
+            for write, result in zip(self.writers, results, strict=True):
+                write(waves, result)
+
+    def __call__(self, waves):
+        self.commit(waves, self.evaluate(waves))
+
+
+def together(first, second):
+    """A step in which both computations read their operands before either writes."""
+
+    def step(waves):
+        kept = second.evaluate(waves).copy()
+        first(waves)
+        second.commit(waves, kept)
+
+    return step
+
+
+def _saturating(function, dtype):
+    limits = np.iinfo(dtype)
+
+    def compute(values, mode):
+        return function(*(value.astype(np.int64) for value in values)).clip(limits.min, limits.max)
+
+    return compute
+
+
+def _floating(operation, types, result_type, clamps, factor):
+    formats = {kind for kind in types if kind.kind == "f"}
+    # A conversion between f32 and another format rounds as the other format does.
+    rounds_as = F32 if formats == {F32} else F64
+    always_kept = floats.KEEP_INPUT_DENORMALS if operation.denormals == "kept" else 0
+
+    def keeps(mode, dtype, which):
+        allowed = floats.denormals(mode, dtype) | always_kept
+        return allowed & which and operation.denormals != "flushed"
+
+    def prepare(value, mode, direction):
+        if getattr(value, "dtype", U32).kind != "f":
+            return value
+        if not keeps(mode, value.dtype, floats.KEEP_INPUT_DENORMALS):
+            value = floats.flush(value)
+        # numpy rounds f16 arithmetic only to nearest.
+        return value.astype(F64) if direction and value.dtype == F16 else value
+
+    def finish(result, mode, direction):
+        if result_type.kind != "f":
+            return result
+        result = floats.narrow(result if factor == 1 else result * factor, result_type, direction)
+        if not keeps(mode, result_type, floats.KEEP_OUTPUT_DENORMALS):
+            result = floats.flush(result)
+        if clamps:
+            keeps_nan = np.isnan(result) & (not mode & floats.DX10_CLAMP)
+            result = np.where((result > 0) | keeps_nan, np.minimum(result, 1), 0)
+        return result
+
+    def apply(values, mode, direction):
+        results = operation.function(*(prepare(value, mode, direction) for value in values))
+        if isinstance(results, tuple):
+            return finish(results[0], mode, direction), *results[1:]
+        return finish(results, mode, direction)
+
+    def compute(values, mode):
+        if operation.rounds and (direction := floats.rounding(mode, rounds_as)):
+            with floats.host_rounding(direction):
+                return apply(values, mode, direction)
+        return apply(values, mode, floats.NEAREST)
+
+    return compute
