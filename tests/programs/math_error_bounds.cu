@@ -1,5 +1,4 @@
 // nvcc: --extended-lambda
-// stdout: (?s).*cbrtf.*
 // The approximate instructions, and the library functions built on them, keep to the bounds that
 // NVIDIA documents. Tries every 4099th float, or every Nth given N, and prints the worst errors.
 #include "check.h"

@@ -115,8 +115,12 @@ class Thread:
                     if result is None:
                         return None
                     registers[operands[0]] = result
-                case "bar" | "vote" | "shfl":
+                case "bar" | "barrier" | "vote" | "shfl":
                     yield from self._meet(step, registers)
+                case "atom":  # A thread runs until it meets others, so it finds every lock free.
+                    registers[operands[0]] = 0
+                case "membar":
+                    pass
                 case "cvta":
                     registers[operands[0]] = registers[operands[1]]
                 case "ld" | "st" | "red":
@@ -126,7 +130,7 @@ class Thread:
 
     def _meet(self, step, registers):
         result, values = step.operands[0], [registers[name] for name in step.operands[1:]]
-        if step.name == "bar":
+        if step.name.startswith("bar"):
             offers = yield Meeting(None, values[1] if values else 0)
             if values:
                 registers[result] = sum(offers.values())

@@ -1,14 +1,9 @@
-"""Builds a random kernel's control flow around the statements of `writer`.
-
-Every loop is bounded. Barriers stand only where the whole block goes the same way, and warp
-operations only where the lanes that they name do.
-"""
+"""A whole random kernel: its launch shape, its memory, and the frame of each function."""
 
 import math
-from enum import IntEnum
 from random import Random
-from typing import NamedTuple
 
+from tests.random_programs.flow import FlowWriter, Place, Together
 from tests.random_programs.writer import (
     BOARD_WORDS,
     COUNTERS,
@@ -18,7 +13,6 @@ from tests.random_programs.writer import (
     VARIABLES,
     WIDES,
     Region,
-    Writer,
 )
 
 SHAPES = [(32, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1), (256, 1, 1), (16, 16, 1), (8, 4, 2)]
@@ -26,27 +20,6 @@ SHAPES += [(100, 1, 1), (10, 10, 1), (32, 3, 1), (1, 1, 1), (7, 1, 1), (3, 5, 3)
 BLOCKS = 2
 _RESULTS = ["%sum", *VARIABLES, "%u0"]
 _PASSED = {".b64": ["%input", "%output", "%frame"], ".b32": ["%u0", "%members", "%depth", "%sum"]}
-
-
-class Together(IntEnum):
-    """Which threads are sure to take the same way through some code."""
-
-    BLOCK = 0
-    WARP = 1
-    NONE = 2
-
-
-class Place(NamedTuple):
-    together: Together
-    members: str
-    depth: int
-    jumps: tuple[tuple[str, Together], ...] = ()
-    """Labels that code here may leave for, each with how widely that choice must agree."""
-
-    def inside(self, together):
-        together = max(self.together, together)
-        jumps = tuple(jump for jump in self.jumps if jump[1] >= together)
-        return Place(together, self.members, self.depth + 1, jumps)
 
 
 class Program:
@@ -83,13 +56,7 @@ class Program:
         return -(-owners * SLOTS * cell // 16) * 16
 
 
-class _Function(Writer):
-    def __init__(self, program):
-        super().__init__(program.random, program.regions)
-        self.program = program
-        self.agreed = {Together.BLOCK: ["%u0", "%block"], Together.WARP: ["%warp"]}
-        self.callable = list(program.functions)
-
+class _Function(FlowWriter):
     def kernel(self):
         program = self.program
         self.emit("ld.param.u64", "%input", "[input]")
@@ -167,170 +134,3 @@ class _Function(Writer):
         self.emit(f"@{inside} st.shared.u32", f"[{self.element(base, index, 4)}]", index)
         self.emit("add.s32", index, index, math.prod(self.program.shape))
         self.emit(f"@{inside} bra", again)
-
-    def _label(self, name=None):
-        name = name or self.fresh("label")
-        self.lines.append(f"{name}:")
-        return name
-
-    def _body(self, place, length=None):
-        plain = [self.arithmetic] * 4 + [self.access_own_cell, self.accumulate] * 2
-        plain += [self.read_table, self.wide_arithmetic, self.set_flag, self.count_atomically]
-        placed = [self._jump] * 2 + [self._exit, self._call_any]
-        if place.depth < 3:
-            placed += [self._branch, self._loop] * (4 - place.depth) + [self._tangle, self._switch]
-        if place.together <= Together.WARP:
-            placed += [self._shuffle, self._vote]
-        if place.together is Together.BLOCK:
-            placed += [self._publish, self._count_at_barrier, self._change_uniform]
-        for _ in range(length or self.random.randint(1, 4)):
-            number, start = self.program.statements, len(self.lines)
-            self.program.statements += 1
-            statement = self.pick(*plain, *placed)
-            statement(*[place] * (statement in placed))
-            if number in self.program.omitted:
-                del self.lines[start:]
-
-    def _agreed(self, together):
-        """Registers on which those threads agree."""
-        if together is Together.NONE:
-            return self.sources
-        return self.agreed[Together.BLOCK] + self.agreed[together]
-
-    def _condition(self, together):
-        if together is Together.NONE and self.random.random() < 0.25:
-            return self.pick(*FLAGS)
-        return self.test(self._agreed(together))
-
-    def _choose_together(self):
-        return self.pick(*Together, Together.NONE)
-
-    def _branch(self, place):
-        together = self._choose_together()
-        condition, arms = self._condition(together), [place.inside(together)] * 2
-        if together is Together.NONE and place.together <= Together.WARP and self.pick(True, False):
-            masks = [
-                self.value("vote.sync.ballot.b32", n + condition, place.members) for n in ("", "!")
-            ]
-            arms = [Place(Together.WARP, mask, place.depth + 1) for mask in masks]
-        otherwise, end = self.fresh("else"), self.fresh("end")
-        self.emit(f"@!{condition} bra", otherwise)
-        self._body(arms[0])
-        self.emit("bra", end)
-        self._label(otherwise)
-        if self.pick(True, False):
-            self._body(arms[1])
-        self._label(end)
-
-    def _switch(self, place):
-        together, cases = self._choose_together(), [self.fresh("case") for _ in range(3)]
-        index = self.value("rem.u32", self.pick(*self._agreed(together)), len(cases))
-        table, end = self.fresh("table"), self.fresh("end")
-        self.emit(f"{table}: .branchtargets", *cases)
-        self.emit("brx.idx", index, table)
-        for case in cases:
-            self._label(case)
-            self._body(place.inside(together), 1)
-            if self.pick(True, True, False):
-                self.emit("bra", end)
-        self._label(end)
-
-    def _loop(self, place):
-        """A counter, and a pointer that walks through the input beside it."""
-        together, step = self._choose_together(), self.pick(1, 1, 32)
-        start, limit = (
-            self.value("and.b32", self.pick(*self._agreed(together)), mask)
-            for mask in (self.pick(0, 2 * step - 1), 4 * step - 1)
-        )
-        counter = self.value("mov.b32", start)
-        pointer = self.element("%input", self.pick(counter, "%thread", "%ty"), 4)
-        again, latch, end = self.fresh("loop"), self.fresh("continue"), self.fresh("break")
-        inner = place.inside(together)
-        inner = inner._replace(jumps=(*inner.jumps, (latch, inner.together), (end, inner.together)))
-        if self.pick(True, False):
-            self.emit(f"@{self.value('setp.ge.u32', counter, limit)} bra", end)
-        self._label(again)
-        readers = [self.sources, self.sources, self.agreed.get(inner.together, [])]
-        for registers in readers:
-            registers.append(counter)
-        if self.pick(True, False):
-            self.emit("ld.global.u32", self.variable(), f"[{pointer}]")
-        self._body(inner)
-        for registers in readers:
-            registers.pop()
-        self._label(latch)
-        self.emit("add.s32", counter, counter, step)
-        self.emit("add.s64", pointer, pointer, 4 * step)
-        self.emit(f"@{self.value('setp.lt.u32', counter, limit)} bra", again)
-        self._label(end)
-        leftover = self.pick(("mov.b32", counter), ("ld.global.u32", f"[{pointer}]"), None)
-        if leftover:
-            self.emit(leftover[0], self.variable(), leftover[1])
-
-    def _tangle(self, place):
-        """Blocks that jump to one another at random, which makes loops with several entries."""
-        together, knots = self._choose_together(), [self.fresh("knot") for _ in range(3)]
-        fuel, end = self.value("mov.b32", self.pick(2, 3, 5)), self.fresh("end")
-        for knot in [*knots, end]:
-            self.emit(f"@{self._condition(together)} bra", self.pick(*knots))
-            self._label(knot)
-            if knot != end:
-                self.emit("sub.s32", fuel, fuel, 1)
-                self.emit(f"@{self.value('setp.lt.s32', fuel, 0)} bra", end)
-                self._body(place.inside(together), self.pick(1, 2))
-
-    def _jump(self, place):
-        if place.jumps:
-            label, together = self.pick(*place.jumps)
-            self.emit(f"@{self._condition(together)} bra", label)
-
-    def _exit(self, _):
-        rare = self.value("setp.eq.u32", self.value("rem.u32", self.source(), 7), 5)
-        self.emit(f"@{self.pick(rare, rare, self.value('setp.gt.u32', '%thread', 40))} exit")
-
-    def _call_any(self, place):
-        if names := [name for name, together in self.callable if together >= place.together]:
-            self._call(self.pick(*names), place.members, "%depth")
-
-    def _call(self, name, members, depth):
-        arguments = "%input", "%output", "%frame", "%u0", members, depth, self.source()
-        self.emit("call", f"({self.variable()})", name, f"({', '.join(arguments)})")
-
-    def _shuffle(self, place):
-        """What comes from a lane that does not take part is undefined, so it is thrown away."""
-        mode, opcode = self.pick(
-            ("idx", ""), ("bfly", "xor.b32"), ("up", "sub.s32"), ("down", "add.s32")
-        )
-        amount = self.pick(1, 2, 16, 5, None) or self.value("and.b32", self.source(), 31)
-        lane = self.value(opcode, "%lane", amount) if opcode else amount
-        always = self.value("setp.eq.u32", "%lane", "%lane")
-        present = self.value("vote.sync.ballot.b32", always, place.members)
-        bit = self.value("and.b32", self.value("shr.u32", present, lane), 1)
-        limit = 0 if mode == "up" else 31
-        got = self.value(f"shfl.sync.{mode}.b32", self.source(), amount, limit, place.members)
-        self.emit("selp.b32", self.variable(), got, 9, self.value("setp.ne.u32", bit, 0))
-
-    def _vote(self, place):
-        opcode, result = self.pick(
-            ("vote.sync.ballot.b32", self.variable()),
-            (f"vote.sync.{self.pick('any', 'all')}.pred", self.pick(*FLAGS)),
-        )
-        self.emit(opcode, result, self._condition(Together.NONE), place.members)
-
-    def _publish(self, _):
-        self.emit("bar.sync", 0)
-        if self.pick(True, False):
-            index = self.value("add.s32", "%thread", self.pick(0, 0, 200, "%u0"))
-            opcode = "st.shared.u32"
-        else:
-            index, opcode = self.source(), "red.shared.add.u32"
-        address = self.element("%board", self.value("and.b32", index, BOARD_WORDS - 1), 4)
-        self.emit(self.guard() + opcode, f"[{address}]", self.source())
-        self.emit("bar.sync", 0)
-        self.read_table()
-
-    def _count_at_barrier(self, _):
-        self.emit("bar.red.popc.u32", self.variable(), 0, self._condition(Together.NONE))
-
-    def _change_uniform(self, _):
-        self.emit("mad.lo.s32", "%u0", "%u0", 5, self.pick(1, *self.agreed[Together.BLOCK]))

@@ -9,6 +9,8 @@ INPUT_WORDS = 2048
 BOARD_WORDS = 256
 """A shared array that any thread may read, and that is written only between two barriers."""
 COUNTERS = 16
+LOCK = 4 * COUNTERS - 8
+"""The offset of the last two counters: a lock, and the word that it protects."""
 SLOTS = 4
 VARIABLES = [f"%v{index}" for index in range(6)]
 WIDES = ["%w0", "%w1"]
@@ -116,15 +118,18 @@ class Writer:
         return self.value("add.s64", base, offset)
 
     def read_table(self):
-        """Any index: it wraps around the table, or the lanes that it takes outside do not load."""
+        """Any index: it wraps, or is clamped, or the lanes that it takes outside do not load."""
         space, base, words = self.pick(
             ("global", "%input", INPUT_WORDS), ("shared", "%board", BOARD_WORDS)
         )
         index = self.value(
             self.pick("add.s32", "sub.s32", "xor.b32"), self.source(), self.operand()
         )
-        if self.pick(True, False):
-            guard, index = "", self.value("and.b32", index, words - 1)
+        guard, limit = "", self.pick("wrap", "clamp", "guard")
+        if limit == "wrap":
+            index = self.value("and.b32", index, self.pick(words - 1, 63))
+        elif limit == "clamp":
+            index = self.value("min.s32", self.value("max.s32", index, 0), self.pick(words - 1, 70))
         else:
             guard = f"@{self.value('setp.lt.u32', index, words)} "
         self.emit(f"{guard}ld.{space}.u32", self.variable(), f"[{self.element(base, index, 4)}]")
@@ -164,5 +169,7 @@ class Writer:
             self.emit(f"{self.guard()}st{space}.{kind}", place, data)
 
     def count_atomically(self):
-        counter = self.element("%output", self.value("and.b32", self.source(), COUNTERS - 1), 4)
+        counter = self.element(
+            "%output", self.value("and.b32", self.source(), COUNTERS // 2 - 1), 4
+        )
         self.emit(f"{self.guard()}red.global.add.u32", f"[{counter}]", self.operand())
