@@ -86,3 +86,9 @@ class CompiledKernel(NamedTuple):
     local_bytes: int
     services: tuple[int, ...] = ()
     """On a GPU, the `Service`s that it may ask for."""
+    whole_warps: bool = True
+    """If not, it cannot tell which threads share a warp, and the hardware groups them freely."""
+    doubles: bool = False
+    """On a GPU, whether it computes with f64."""
+    flushes: bool = False
+    """On a GPU, whether it leaves it to the processor to flush f32 subnormals."""

@@ -2,6 +2,9 @@
 
 Each binary holds one kernel, named `ENTRY`. Its only argument is an array of bytes: a `Preamble`,
 then the CUDA kernel's parameters. Dynamic shared memory is the launch's own.
+
+In SPIR-V that array is padded to a multiple of `SPIRV_GRAIN`. A second argument is the block's
+static and dynamic shared memory, as a local buffer of at least `SPIRV_GRAIN` bytes.
 """
 
 from typing import Annotated
@@ -10,6 +13,19 @@ from runtime.native import Array, Record, i32, record, u32, u64
 
 ENTRY = "kernel"
 HEAP_CLASSES = 48
+IN_PARTS = 1
+"""A bit of a kernel's variant. Only such a kernel reads `Preamble.first_block`."""
+RAGGED = 2
+"""A bit of a SPIR-V kernel's variant: the block has several rows, which are not whole warps.
+
+Sub-groups may end with each row. So if such a kernel has `whole_warps`, its work-group is one row
+of all the block's threads. Every other work-group has the shape of its block.
+"""
+WIDE = 4
+"""Another: `whole_warps` in any case, for a block that narrower sub-groups cannot hold."""
+SPIRV_GRAIN = 16
+SPIRV_INLINE_BYTES = 1024
+"""A longer array stays in memory that the device can read, and the argument is its address."""
 AMD_TARGETS = {
     **{f"gfx{number}": 32 for number in (*range(1030, 1037), *range(1100, 1104))},
     **{f"gfx{number}": 32 for number in (*range(1150, 1154), 1200, 1201)},
