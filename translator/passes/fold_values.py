@@ -3,6 +3,7 @@
 from translator.ir import I1, Block, Builder, Constant, Function, Instruction, Op, Value
 from translator.ir.editing import substitute
 from translator.ir.evaluate import EVALUATE
+from translator.ir.float_ranges import surely_less
 from translator.ir.flow import Dominators
 from translator.ir.opcodes import Effect
 
@@ -50,6 +51,9 @@ def _simplify(builder: Builder, instruction: Instruction) -> Value | None:
     if op is Op.PHI:
         distinct = set(args) - {instruction}
         return distinct.pop() if len(distinct) == 1 else None
+    if op is Op.FCMP and instruction.attr == "olt":  # Built-ins ask this of `expf`'s operands.
+        less = surely_less(*args)
+        return None if less is None else Constant(I1, less)
     known = [value.bits for value in args if type(value) is Constant]
     if len(known) == len(args):
         return Constant(result, EVALUATE[op](args[0].type, *known)) if op in EVALUATE else None

@@ -5,7 +5,7 @@ from functools import partial
 from math import tau
 from typing import TYPE_CHECKING, ClassVar
 
-from runtime.backends.gpu.abi import AMD_TARGETS, ENTRY
+from runtime.backends.gpu.abi import AMD_TARGETS, ENTRY, IN_PARTS
 from runtime.kernel_record import LANES, KernelRecord
 from translator.ir import (
     F32,
@@ -173,6 +173,6 @@ def _approximate(out: Writer, source: Instruction, x: Operand) -> Operand:
 
 
 TARGETS = {
-    name: Target(partial(GpuKernel, AmdGpu(name, wave)), f".{name}.hsaco")
+    name: Target(partial(GpuKernel, AmdGpu(name, wave)), f".{name}.hsaco", (0, IN_PARTS))
     for name, wave in AMD_TARGETS.items()
 }

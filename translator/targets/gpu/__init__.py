@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from runtime.backends.gpu.abi import Preamble
+from runtime.backends.gpu.abi import IN_PARTS, Preamble
 from runtime.kernel_record import CompiledKernel
 from runtime.native import sizeof
 from translator.analysis.waiting import may_wait_for_lanes
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class GpuKernel(Translation):
-    def __init__(self, dialect: Dialect, kernel: Kernel, _variant: int = 0) -> None:
+    def __init__(self, dialect: Dialect, kernel: Kernel, variant: int) -> None:
         self.dialect, self.kernel = dialect, kernel
         entry = kernel.entry
         check_memory(entry)
@@ -42,7 +42,7 @@ class GpuKernel(Translation):
             self._free_the_lanes()
         count_at_barriers(entry)
         return_exits(entry)
-        self.placement = lower_launch(entry)
+        self.placement = lower_launch(entry, in_parts=bool(variant & IN_PARTS))
         for function in entry.reachable():
             tidy(function)
 

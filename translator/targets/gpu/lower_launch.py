@@ -53,7 +53,7 @@ def from_preamble(builder: Builder, field: str, type: Type, index: int = 0) -> V
     return builder.load(Constant(I32, position), type, Access(Space.PARAM))[0]
 
 
-def lower_launch(entry: Function) -> Placement:
+def lower_launch(entry: Function, in_parts: bool) -> Placement:
     functions = entry.reachable()
     shared, shared_bytes = pack(symbols_in(functions, Space.SHARED))
     _, local_bytes = pack(symbols_in(functions, Space.LOCAL))
@@ -62,7 +62,7 @@ def lower_launch(entry: Function) -> Placement:
     def place(builder: Builder, instruction: Instruction) -> Value | None:
         detail = instruction.attr
         if instruction.op is Op.SPECIAL:
-            return _special(builder, instruction)
+            return _special(builder, instruction, in_parts)
         if instruction.op is not Op.ADDRESS or detail.space is Space.LOCAL:
             return None
         if detail.space is Space.SHARED:
@@ -91,9 +91,9 @@ def _compose(builder: Builder, instruction: Instruction) -> Value | None:
     return None
 
 
-def _special(builder: Builder, instruction: Instruction) -> Value | None:
+def _special(builder: Builder, instruction: Instruction, in_parts: bool) -> Value | None:
     which = instruction.attr
-    if which is Special.BLOCK_X:
+    if which is Special.BLOCK_X and in_parts:
         first = from_preamble(builder, "first_block", I32)
         return builder.emit(Op.ADD, special(builder, which), first)
     if which in _IN_PREAMBLE:
