@@ -1,18 +1,17 @@
-// Takes Frida's own hooks back out of the C library.
-//
-// Frida's agent catches SIGSEGV, SIGABRT and their kin, and diverts `sigaction` to stay in front.
-// That swallows a signal that is raised rather than caused, and slows every handled fault. It also
-// holds up `exit`, even in the child of `vfork`. This release of Frida has no option against either.
+// Calls into the C library, and undoes what a Frida that stays for good would leave in it.
 
 const libc = Process.getModuleByName('libc.so.6');
+
+// Holding the script's lock throughout keeps calls that come from the loader in order.
+const EXCLUSIVE = { scheduling: 'exclusive', exceptions: 'propagate' };
 
 function libcFunction(name, result, parameters) {
   return new NativeFunction(libc.getExportByName(name), result, parameters, EXCLUSIVE);
 }
 
-// Holding the script's lock throughout keeps calls that come from the loader in order.
-const EXCLUSIVE = { scheduling: 'exclusive', exceptions: 'propagate' };
-
+// Frida's agent catches SIGSEGV, SIGABRT and their kin, and diverts `sigaction` to stay in front.
+// That swallows a signal that is raised rather than caused, and slows every handled fault. It also
+// holds up `exit`, even in the child of `vfork`. This release has no option against either.
 function restoreLibc() {
   const CAUGHT_SIGNALS = [4, 5, 6, 7, 8, 11, 31];
   const HOOKED_FUNCTIONS = ['signal', 'sigaction', 'exit', '_exit', 'abort'];
@@ -37,4 +36,20 @@ function restoreLibc() {
   file.close();
 
   CAUGHT_SIGNALS.forEach((number, index) => sigaction(number, actions[index], NULL));
+}
+
+// The loader knows Frida's agent as /proc/self/fd/N, long after N was closed. It would hand the
+// agent to whoever loads that path next, a later attach included, and gdb would open its own N.
+function renameAgent() {
+  const LINK_MAP = { name: 8, next: 24, requestedNames: 56 };
+  const first = Module.getGlobalExportByName('_r_debug').add(8).readPointer();
+  let agent = null;
+  for (let map = first; !map.isNull(); map = map.add(LINK_MAP.next).readPointer()) {
+    if (map.add(LINK_MAP.name).readPointer().readCString().startsWith('/proc/self/fd/')) agent = map;
+  }
+  if (agent === null) return;
+  const requested = agent.add(LINK_MAP.requestedNames).readPointer();
+  for (const name of [agent.add(LINK_MAP.name), requested]) {
+    name.readPointer().writeUtf8String('frida-agent');
+  }
 }

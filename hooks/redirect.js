@@ -8,28 +8,29 @@ const STAT_BYTES = 144;
 const STAT_IDENTITY = { device: 0, inode: 8, size: 48, changedSeconds: 104, changedNanos: 112 };
 
 class Redirector {
-  // `find` gives the address of one of the gate's symbols.
-  constructor(find) {
-    const gate = (name, result, parameters) =>
-      new NativeFunction(find(settings.symbols[name]), result, parameters, EXCLUSIVE);
-    this.holdsCuda = gate('holdsCuda', 'int', ['pointer']);
-    this.ask = gate('ask', 'pointer', ['pointer', 'pointer', 'int', 'int']);
-    this.refuse = gate('refuse', 'void', ['pointer', 'pointer']);
-    this.stubs = find(settings.symbols.stubs);
+  // Plans that are known beforehand go by the module's address.
+  constructor(knownPlans = {}) {
+    this.knownPlans = knownPlans;
+    this.holdsCuda = gateFunction('holdsCuda', 'int', ['pointer'], EXCLUSIVE);
+    this.ask = gateFunction('ask', 'pointer', ['pointer', 'pointer', 'int', 'int'], EXCLUSIVE);
+    this.release = gateFunction('release', 'void', ['pointer'], EXCLUSIVE);
+    this.refuse = gateFunction('refuse', 'void', ['pointer', 'pointer'], EXCLUSIVE);
+    this.stubs = gate.getExportByName(settings.symbols.stubs);
     this.stat = libcFunction('stat', 'int', ['pointer', 'pointer']);
-    this.free = new NativeFunction(find('free'), 'void', ['pointer'], EXCLUSIVE);
   }
 
   // Frida reports the modules that are already there first.
   watch() {
     Process.attachModuleObserver({ onAdded: (module) => this.redirect(module) });
+    this.knownPlans = {};
   }
 
   redirect(module) {
     if (!this.holdsCuda(module.base)) return;
     let refusal;
     try {
-      const plan = this.planFor(module.path.replace('/proc/self/', `/proc/${Process.id}/`));
+      const path = module.path.replace('/proc/self/', `/proc/${Process.id}/`);
+      const plan = this.knownPlans[module.base] ?? this.planFor(path);
       refusal = plan.refusal;
       if (plan.patches?.length) this.patch(module, plan);
     } catch (error) {
@@ -58,7 +59,7 @@ class Redirector {
     const [task, request] = ['plan', `${kept}:${path}`].map((text) => Memory.allocUtf8String(text));
     const answer = this.ask(task, request, 0, PLAN_PATIENCE_MS);
     const lastLine = answer.readCString().trim().split('\n').pop();
-    this.free(answer);
+    this.release(answer);
     if (!lastLine.startsWith('{')) throw new Error(lastLine || 'the locator did not answer');
     return JSON.parse(lastLine);
   }

@@ -1,4 +1,5 @@
 // The agent under `zluda-run`, where the gate is already loaded and waits for this to finish.
 
 restoreLibc();
-new Redirector((name) => Module.getGlobalExportByName(name)).watch();
+renameAgent();
+new Redirector().watch();

@@ -16,6 +16,7 @@ GATE_EXPORTS = {
     "endAttaching": attachment.end_attaching,
     "holdsCuda": modules.holds_cuda,
     "refuse": attachment.refuse,
+    "release": helpers.release,
     "stubs": entries.STUBS,
 }
 """What the scripts use of the gate, by their names for it."""
@@ -27,12 +28,13 @@ def source(names: list[str], settings: dict[str, object]) -> str:
     return "\n".join([f"const settings = {json.dumps(settings)};", *parts])
 
 
-def redirection(kit: Kit) -> dict[str, object]:
-    """The settings of `redirect.js`."""
+def redirection(gate: str) -> dict[str, object]:
+    """The settings of `redirect.js`, for the gate at this path."""
     return {
+        "gate": gate,
         "symbols": {name: symbol(thing) for name, thing in GATE_EXPORTS.items()},
         "stubBytes": entries.STUB_BYTES,
-        "plans": kit.plans,
+        "plans": Kit.of_gate(gate).plans,
     }
 
 

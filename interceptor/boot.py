@@ -26,10 +26,12 @@ def start(library_path: str, prefix: str, python: str, fingerprint: str) -> None
     except Exception as error:
         os.write(2, f"zluda: {error}\n".encode(errors="backslashreplace"))
     else:
-        live(entries.BOOT).observer = ctypes.cast(_observer, ctypes.c_void_p).value or 0
+        live(entries.BOOT).observer = ctypes.cast(_OBSERVER, ctypes.c_void_p).value or 0
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)
-def _observer(request: bytes) -> int:
+def _observe(request: bytes) -> int:
     """Answers `zluda attach` with a string that the caller frees."""
-    return libc.strdup(b"{}")
+    return libc.strdup(b'{"events": []}')
+
+
+_OBSERVER = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(_observe)

@@ -13,6 +13,7 @@ from interceptor.gate import attachment, constants, entries, environment, interp
 from interceptor.kit import GATE_SONAME, Kit
 from interceptor.private_python import PREFIX, PrivatePython, private_name
 from runtime import cache
+from runtime.backends.registry import native_roots
 from runtime.native import Extern
 from runtime.start import NATIVE
 from translator.link import link_library
@@ -47,7 +48,8 @@ def build(kit: Kit) -> None:
                 _write_gate(kit)
                 for name, library in stand_ins.libraries():
                     cache.write_atomically(f"{kit.libraries}/{name}", library)
-                script = agent.source(["libc", "redirect", "start"], agent.redirection(kit))
+                settings = agent.redirection(kit.preloaded_gate)
+                script = agent.source(["libc", "gate", "redirect", "start"], settings)
                 cache.write_atomically(kit.agent, script.encode())
                 cache.write_atomically(kit.finished, b"")
     except OSError as error:
@@ -106,7 +108,7 @@ def _write_runtime(kit: Kit) -> None:
         ),
     }
     library = link_library(
-        compile_library([*NATIVE, interpreter]),
+        compile_library([*NATIVE, *native_roots(), interpreter]),
         _strings(strings),
         needed=[GATE_SONAME, python.library, _LIBC],
         init=agent.symbol(interpreter.start),

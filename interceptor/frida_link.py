@@ -5,6 +5,8 @@ import, and the attacher runs before every program.
 """
 
 import os
+import time
+from _thread import start_new_thread
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
 
 from interceptor.errors import InterceptorError
@@ -14,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_PATIENCE_SECONDS = 15
 _YAMA_SETTING = "/proc/sys/kernel/yama/ptrace_scope"
 
 
@@ -28,12 +31,17 @@ class Link:
         self.frida = _extension_module()
         self._manager = self.frida.DeviceManager()  # A device is gone once its manager is.
         device = self._manager.get_device_matching(lambda each: each.type == "local", 0)
+        limit = self.frida.Cancellable()
+        start_new_thread(lambda: (time.sleep(_PATIENCE_SECONDS), limit.cancel()), ())
+        limit.push_current()
         try:
             self.session = device.attach(thread)
         except self.frida.PermissionDeniedError:
             raise forbidden() from None
         except Exception as error:
             raise InterceptorError(f"Frida failed to attach: {error}") from None
+        finally:
+            limit.pop_current()
 
 
 def _extension_module() -> "Any":

@@ -24,6 +24,10 @@ class Kit:
         self.plans = f"{folder}/plans"
         self.finished = f"{folder}/finished"
 
+    @classmethod
+    def of_gate(cls, path: str) -> "Kit":
+        return cls(os.path.dirname(os.path.dirname(path)))
+
 
 def current() -> Kit:
     """The kit for these sources and this Python."""

@@ -87,6 +87,12 @@ def test_opened_driver(name):
     assert output(subjects.driver_program(), name) == ["driver 42"]
 
 
+def test_real_driver_opened_by_its_path():
+    program, driver = subjects.driver_program(), subjects.other_driver()
+    assert run(program, driver).stdout == "driver 41\n"
+    assert output(program, driver) == ["driver 42"]
+
+
 @pytest.mark.parametrize("library_path", ["", "/nonexistent", TOOLKITS[13].libraries])
 def test_script_that_replaces_the_library_path(library_path, tmp_path):
     static, shared = (shlex.quote(str(subjects.program(*flags))) for flags in ((), SHARED))

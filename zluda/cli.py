@@ -9,12 +9,13 @@ from zluda import __version__, run
 from zluda.search_path import prefer_own_packages
 from zluda.settings import UsageError
 
-COMMANDS = ("dump", "check", "compile", "devices", "cache")
+COMMANDS = ("attach", "dump", "check", "compile", "devices", "cache")
 
 _EXAMPLES = """\
 zluda run ./app            run it; the same as zluda-run ./app
 zluda check ./app          will it run?
 zluda dump libfoo.so       which kernels does it hold?
+zluda attach 4242          watch a running process
 zluda dump --help          each command has its own examples"""
 
 
@@ -32,11 +33,17 @@ def main() -> int:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.raise_signal(signal.SIGPIPE)
     except (UsageError, OSError) as error:
-        terminal.complain_in_lines(str(error))
+        terminal.complain_in_lines(_message(error))
         return 2
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -50,6 +50,12 @@ def ask(task: int, argument: int, may_trace: bool, patience_ms: i32) -> int:
 
 
 @native
+def release(answer: int) -> None:
+    """The application may have a `free` of its own, which the agent would not find."""
+    libc.free(answer)
+
+
+@native
 def _start(task: int, argument: int, socket: i32) -> int:
     command = local(_Command)
     command.words[0] = address(constants.HOST_PYTHON)

@@ -85,6 +85,10 @@ class Binary:
     def soname(self) -> str:
         return self._dynamic_string(self._tags["DT_SONAME"]) if "DT_SONAME" in self._tags else ""
 
+    @cached_property
+    def dynamic_strings(self) -> bytes:
+        return self.read(self._tags.get("DT_STRTAB", 0), self._tags.get("DT_STRSZ", 0))
+
     def contains(self, text: bytes) -> bool:
         return self.data.find(text, 0) >= 0
 
@@ -180,6 +184,6 @@ class Binary:
         relative = self._relocations[self._relocations["kind"] == _RELATIVE_RELOCATION]
         return dict(relative[["address", "addend"]].tolist())
 
-    def _dynamic_string(self, index: int) -> str:
-        text = self.read(self._tags["DT_STRTAB"] + index, 256)
-        return text.partition(b"\0")[0].decode(errors="replace")
+    def _dynamic_string(self, start: int) -> str:
+        end = self.dynamic_strings.find(0, start)
+        return self.dynamic_strings[start:end].decode(errors="replace")

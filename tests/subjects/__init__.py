@@ -49,3 +49,9 @@ def search_path(folder):
 
 def real_cudart(cuda):
     return *SHARED, *search_path(TOOLKITS[cuda].libraries)
+
+
+def other_driver():
+    options = ["-shared", "-Xcompiler", "-fPIC,-falign-functions=32", *NO_CUDART]
+    options += ["-Xlinker", "-soname=libcuda.so.1"]
+    return build(_FOLDER / "other_driver.c", flags=options, name="libcuda.so.1")

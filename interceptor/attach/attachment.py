@@ -1,0 +1,71 @@
+"""An attachment to one process, as `zluda attach` sees it.
+
+A child in a session of its own does the work. A tracer that died while it had borrowed a thread
+would take the process with it; this way even SIGKILL for `attach` ends in an orderly detach.
+"""
+
+import os
+import sys
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import NoReturn, cast
+
+from interceptor.attach.messages import Image, Report, Request, State
+from interceptor.errors import InterceptorError
+from runtime.cache import CacheError
+
+
+class Attachment:
+    def __init__(self, request: Request) -> None:
+        self.pid = request.pid
+        self._child, theirs = Pipe()
+        if os.fork() == 0:
+            self._child.close()
+            _run_child(request, theirs)
+        theirs.close()
+
+    def state(self) -> State:
+        """Waits until the process has been attached to."""
+        try:
+            return cast(State, self._next(None))
+        except EOFError:
+            raise self._failure("Frida crashed") from None
+
+    def receive(self, seconds: float) -> Report | Image | None:
+        """Gives None if nothing comes in time, and raises EOFError once the child has detached."""
+        return cast(Report | Image | None, self._next(seconds))
+
+    def detach(self) -> None:
+        """The last report is still to be received."""
+        with suppress(ConnectionError):
+            self._child.send(None)
+
+    def _next(self, seconds: float | None) -> object:
+        try:
+            message = self._child.recv() if self._child.poll(seconds) else None
+        except ConnectionError:
+            raise EOFError from None
+        if isinstance(message, str):
+            raise self._failure(message)
+        return message
+
+    def _failure(self, cause: str) -> InterceptorError:
+        return InterceptorError(f"cannot attach to process {self.pid}: {cause}", status=1)
+
+
+def _run_child(request: Request, command: Connection) -> NoReturn:
+    try:
+        os.setsid()
+        from interceptor.attach.session import serve
+
+        try:
+            serve(request, command)
+        except (InterceptorError, CacheError, OSError) as error:
+            with suppress(ConnectionError):
+                command.send(str(error))
+    except Exception:
+        traceback.print_exc()
+        sys.stderr.flush()
+    finally:
+        os._exit(0)

@@ -1,0 +1,133 @@
+"""What /proc tells about a running process: what it has loaded, and how to attach to it."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from interceptor.errors import InterceptorError
+from interceptor.frida_link import forbidden
+from interceptor.kit import Kit
+
+_FRIDA_AGENT = "/memfd:frida-agent"
+# These end with EINTR when their thread is stopped: epoll_wait and its kin, sigtimedwait, semop.
+_NOT_RESTARTED = {"232", "281", "441", "128", "65", "220"}
+_SAMPLE_SECONDS = 0.01
+_SAMPLES = 30
+
+
+class _Mapping(NamedTuple):
+    start: int
+    access: str
+    offset: int
+    path: str
+
+
+class _Sleep(NamedTuple):
+    count: str
+    """How often the thread has gone to sleep."""
+    ends_when_stopped: bool
+
+
+class Process:
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.folder = Path(f"/proc/{pid}")
+        try:
+            status = _status(self.folder)
+            self.name = status["Name"]
+            self.user, self.group = (int(status[key].split()[1]) for key in ("Uid", "Gid"))
+            self._check(status)
+            self.modules = self._read_modules()
+        except (FileNotFoundError, ProcessLookupError):
+            raise InterceptorError("it has just ended") from None
+        except PermissionError:
+            raise forbidden() from None
+        if not any(Path(path).name.startswith("libc.so.6") for path in self.modules):
+            raise InterceptorError("it does not use glibc's shared library, as CUDA programs do")
+
+    @property
+    def gate(self) -> str | None:
+        """The path of the gate that it has loaded."""
+        for path in (each.removesuffix(" (deleted)") for each in self.modules):
+            kit = Kit.of_gate(path)
+            if path in (kit.preloaded_gate, kit.passive_gate):
+                return path
+        return None
+
+    @property
+    def driver(self) -> str | None:
+        """The path of the libcuda that it has loaded."""
+        return next((each for each in self.modules if "/libcuda.so" in each), None)
+
+    def agent_count(self) -> int:
+        """How many copies of Frida's agent it holds now."""
+        with suppress(OSError):
+            code = (each for each in self._mappings() if "x" in each.access)
+            return sum(each.path.startswith(_FRIDA_AGENT) for each in code)
+        return 0
+
+    def quiet_thread(self) -> int:
+        """A thread to lend to Frida. One that is stopped inside `malloc` would deadlock it."""
+        asleep: dict[int, _Sleep] = {}
+        for _ in range(_SAMPLES):
+            before, asleep = asleep, self._sleepers()
+            if still := [thread for thread in asleep if asleep[thread] == before.get(thread)]:
+                return min(still, key=lambda thread: asleep[thread].ends_when_stopped)
+            time.sleep(_SAMPLE_SECONDS)
+        return next(iter(asleep), self.pid)
+
+    def _check(self, status: dict[str, str]) -> None:
+        if int(status["Tgid"]) != self.pid:
+            raise InterceptorError("that is a thread", f"its process is {status['Tgid']}")
+        if status["State"][0] in "ZX" or self.pid == os.getpid():
+            raise InterceptorError("it has already ended")
+        if status["State"][0] == "T":
+            raise InterceptorError("it is stopped", f"let it go on with `kill -CONT {self.pid}`")
+        if os.geteuid() not in (0, self.user):
+            raise InterceptorError("it belongs to another user", "attach as that user, or as root")
+
+    def _read_modules(self) -> dict[str, int]:
+        """Where each file that has code mapped begins in memory."""
+        mappings = self._mappings()
+        with_code = {each.path for each in mappings if "x" in each.access}
+        # A file may also be mapped as data, as Frida does to read symbols; its code comes next.
+        modules = {}
+        for each in mappings:
+            if each.path in with_code and each.offset == 0:
+                modules[each.path] = each.start
+            if "x" in each.access:
+                with_code.discard(each.path)
+        return modules
+
+    def _mappings(self) -> list[_Mapping]:
+        """Those of files, in rising order."""
+        lines = os.fsdecode((self.folder / "maps").read_bytes()).split("\n")
+        rows = (line.split(maxsplit=5) for line in lines if " /" in line)
+        return [
+            _Mapping(int(span.partition("-")[0], 16), access, int(offset, 16), path)
+            for span, access, offset, _, _, path in rows
+        ]
+
+    def _sleepers(self) -> dict[int, _Sleep]:
+        sleepers = {}
+        for thread in (self.folder / "task").iterdir():
+            with suppress(OSError):
+                status = _status(thread)
+                if status["State"][0] == "S":
+                    count = status.get("voluntary_ctxt_switches", "")
+                    sleepers[int(thread.name)] = _Sleep(count, _call(thread) in _NOT_RESTARTED)
+        return sleepers
+
+
+def _call(thread: Path) -> str:
+    """The number of the system call in which a thread waits, if the kernel tells."""
+    with suppress(OSError):
+        return (thread / "syscall").read_text().split()[0]
+    return ""
+
+
+def _status(folder: Path) -> dict[str, str]:
+    lines = os.fsdecode((folder / "status").read_bytes()).split("\n")
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}

@@ -1,0 +1,172 @@
+"""The conversation with the agent. It runs in a child of `zluda attach`: see `attachment.py`."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import Any
+
+from interceptor import agent
+from interceptor.attach.messages import Image, Report, Request, State
+from interceptor.attach.process import Process
+from interceptor.errors import InterceptorError
+from interceptor.frida_link import Link
+
+_REPORT_SECONDS = 0.2
+_PATIENCE_SECONDS = 3.0
+_RETRY_SECONDS = 0.005
+
+
+class _Gone(Exception):
+    """The process has ended, or has replaced its program."""
+
+
+def serve(request: Request, command: Connection) -> None:
+    """Sends the `State`, and then reports and images until `command` speaks or closes."""
+    with _only_attacher(request.pid):
+        process = Process(request.pid)
+        # Whatever can refuse should do so before the process is touched.
+        plan = None if process.gate or process.driver else _plan_takeover(process, request)
+        session = _Session(process, command)
+        try:
+            state, watcher = session.begin(request, plan)
+            command.send(state)
+            if state is State.NVIDIA:
+                # The driver does not list its modules; those from before are in these files.
+                for path in process.modules.keys() - {process.driver}:
+                    command.send(Image(path, None))
+            while not command.poll(_REPORT_SECONDS):
+                session.call(watcher, "report")
+        except _Gone:
+            if not session.has_begun:
+                raise InterceptorError("it ended meanwhile") from None
+        finally:
+            session.end()
+
+
+class _Session:
+    def __init__(self, process: Process, command: Connection) -> None:
+        self._process = process
+        self._command = command
+        self._inbox: SimpleQueue[tuple[dict[str, Any], bytes | None] | None] = SimpleQueue()
+        self._agents_after = process.agent_count()
+        self._link = Link(process.quiet_thread())
+        self._link.session.on("detached", lambda *_: self._inbox.put(None))
+        self._watcher: Any = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self._watcher is not None
+
+    def begin(self, request: Request, plan: dict[str, object] | None) -> tuple[State, Any]:
+        process = self._process
+        common: dict[str, object] = {"wantsImages": request.wants_images, "driver": process.driver}
+        if process.gate:
+            # Under `zluda-run` it may have had no use for the agent so far.
+            state, plan = State.OURS, agent.redirection(process.gate)
+        elif process.driver and self.call(self._load(["driver"], common), "isInitialized"):
+            if request.names_backend:
+                raise InterceptorError(
+                    "--backend cannot move it, since its memory and kernels are already on "
+                    "NVIDIA's driver",
+                    "leave --backend out to watch it, or start it again with `zluda-run`",
+                )
+            from interceptor.attach.driver_calls import describe_calls
+
+            scripts = ["libc", "driver", "stopwatch", "watch_driver", "watch"]
+            self._watcher = self._load(scripts, {**common, "calls": describe_calls()})
+            return State.NVIDIA, self._watcher
+        else:
+            state, plan = State.TAKEN_OVER, plan or _plan_takeover(process, request)
+        adopter = self._load(["libc", "gate", "redirect", "adopt"], plan)
+        if stays := self.call(adopter, "adopt"):
+            adopter.eternalize()
+            self._agents_after += 1
+        settings = {**common, **agent.redirection(str(plan["gate"])), "agentStays": stays}
+        self._watcher = self._load(["libc", "gate", "watch_runtime", "watch"], settings)
+        return state, self._watcher
+
+    def call(self, script: Any, name: str) -> Any:
+        """Calls one of the script's `rpc.exports`, and meanwhile passes on what it sends."""
+        with suppress(self._link.frida.InvalidOperationError):
+            script.post(json.dumps(["frida:rpc", 0, "call", name, []]))
+        while item := self._inbox.get():
+            match item[0].get("payload"):
+                case ["frida:rpc", _, "ok", *result]:
+                    return result[0] if result else None
+                case ["frida:rpc", _, "error", problem, *_]:
+                    raise InterceptorError(problem)
+            self._pass_on(*item)
+        raise _Gone
+
+    def end(self) -> None:
+        """Returns once the agent has left, since two that overlap would undo each other's hooks."""
+        frida = self._link.frida
+        with suppress(frida.InvalidOperationError, frida.TransportError):
+            if self._watcher:
+                self._watcher.unload()
+            self._link.session.detach()
+        with suppress(OSError):
+            while not self._inbox.empty():
+                if item := self._inbox.get():
+                    self._pass_on(*item)
+        _wait_until(lambda: self._process.agent_count() <= self._agents_after)
+
+    def _load(self, names: list[str], settings: dict[str, object]) -> Any:
+        frida = self._link.frida
+        try:
+            script = self._link.session.create_script(agent.source(names, settings), "zluda")
+            script.on("message", lambda text, data: self._inbox.put((json.loads(text), data)))
+            script.load()
+        except (frida.InvalidOperationError, frida.TransportError):
+            raise _Gone from None
+        return script
+
+    def _pass_on(self, message: dict[str, Any], data: bytes | None) -> None:
+        match message:
+            case {"type": "error", "description": problem}:
+                raise InterceptorError(f"the agent failed: {problem}")
+            case {"payload": {"type": "report", "text": text}}:
+                self._command.send(Report(**json.loads(text)))
+            case {"payload": {"type": "image", "origin": origin}}:
+                self._command.send(Image(origin, data))
+            case {"payload": {"type": "file", "origin": path}}:
+                self._command.send(Image(str(self._process.folder / "cwd" / path), None))
+
+
+def _plan_takeover(process: Process, request: Request) -> dict[str, object]:
+    from interceptor.attach.takeover import plan_takeover  # With numpy and capstone.
+
+    return plan_takeover(process, request.environment)
+
+
+@contextmanager
+def _only_attacher(pid: int) -> Iterator[None]:
+    try:
+        folder = os.open(f"/proc/{pid}", os.O_RDONLY)
+    except FileNotFoundError:
+        raise InterceptorError("there is no such process", "find its id with `ps -e`") from None
+
+    def lock() -> bool:
+        with suppress(BlockingIOError):
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
+
+    try:
+        if not _wait_until(lock):
+            raise InterceptorError("another `zluda attach` is watching it", "end that one first")
+        yield
+    finally:
+        os.close(folder)
+
+
+def _wait_until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (holds := condition()) and time.monotonic() < deadline:
+        time.sleep(_RETRY_SECONDS)
+    return holds
