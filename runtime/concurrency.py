@@ -1,5 +1,6 @@
 """Threads, locks, sleeping and spinning, for native code."""
 
+import ctypes
 from typing import Annotated
 
 from runtime import libc
@@ -7,6 +8,9 @@ from runtime.native import Array, Record, address, assembly, inline, local, nati
 
 Gap = Annotated[Array[u8], 64]
 """Keeps the fields on its two sides out of one cache line."""
+
+Text = Annotated[int | bytes, ctypes.c_int64]
+"""The address of a C string, for which native code can write a literal."""
 
 SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV = 4, 5, 7, 8, 11
 
@@ -75,7 +79,7 @@ def wake_all(word: int) -> None:
 
 
 @native
-def start_thread(name: int, function: int, argument: int) -> bool:
+def start_thread(name: Text, function: int, argument: int) -> bool:
     """Start a thread that never ends, and that leaves the application's signals to it."""
     blocked, before = local(SignalSet), local(SignalSet)
     libc.sigfillset(blocked)

@@ -54,6 +54,12 @@ def callback(function: Callable[[int, int, int], int]) -> int:
     return ctypes.cast(pointer, ctypes.c_void_p).value or 0
 
 
+def at_exit(function: Callable[[], None]) -> None:
+    """Python's own `atexit` never runs here, since the interpreter is never finalized."""
+    _callbacks.append(pointer := ctypes.CFUNCTYPE(None)(function))
+    libc.at_exit(ctypes.cast(pointer, ctypes.c_void_p).value or 0, 0, 0)
+
+
 @native
 def call_python(function: int, first: int, second: int, third: int) -> int:
     # Without a state that outlives the call, ctypes would make one each time, at 7 microseconds.

@@ -7,12 +7,13 @@ from runtime.native import Extern, Record, i32, record
 
 PAGE = 4096
 PROT_NONE, PROT_READ, PROT_WRITE, PROT_EXEC = 0, 1, 2, 4
-MAP_SHARED, MAP_FIXED = 0x1, 0x10
-MAP_RESERVE = 0x2 | 0x20 | 0x4000  # MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
+MAP_SHARED, MAP_PRIVATE, MAP_FIXED, MAP_ANONYMOUS, MAP_NORESERVE = 0x1, 0x2, 0x10, 0x20, 0x4000
+MAP_RESERVE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 MAP_FAILED = -1
-MADV_DONTFORK, MADV_HUGEPAGE, MADV_DONTDUMP = 10, 14, 16
+MADV_HUGEPAGE, MADV_DONTDUMP = 14, 16
 SIG_SETMASK = 2
 
+at_exit = Extern("__cxa_atexit", i32)
 calloc = Extern("calloc")
 clock_gettime = Extern("clock_gettime", i32)
 dladdr = Extern("dladdr", i32)
@@ -26,6 +27,7 @@ memmove = Extern("memmove")
 memset = Extern("memset")
 mmap = Extern("mmap")
 mprotect = Extern("mprotect", i32)
+mremap = Extern("mremap")
 munmap = Extern("munmap", i32)
 process_vm_readv = Extern("process_vm_readv")
 pthread_attr_destroy = Extern("pthread_attr_destroy", i32)
@@ -64,6 +66,14 @@ class AddressInfo(Record):
     symbol_address: int
 
 
+@record
+class _Vector(Record):
+    """`struct iovec`."""
+
+    start: int
+    size: int
+
+
 def setting(name: str) -> str | None:
     """An environment variable as it is now. `os.environ` misses the application's changes."""
     value = getenv(name.encode())
@@ -74,12 +84,25 @@ def text_at(address: int) -> str:
     return os.fsdecode(ctypes.string_at(address))
 
 
+def read_memory(start: int, size: int) -> bytes:
+    """Less, or nothing, where memory is not mapped. A fault would take the interpreter with it."""
+    data = ctypes.create_string_buffer(size)
+    here, there = _Vector(ctypes.addressof(data), size), _Vector(start, size)
+    count = process_vm_readv(os.getpid(), here, 1, there, 1, 0)
+    return data.raw[: max(count, 0)]
+
+
 def reserve(size: int, protection: int = PROT_READ | PROT_WRITE) -> int:
     """Zeroed pages that cost memory only once they are touched."""
     address = mmap(0, size, protection, MAP_RESERVE, -1, 0)
     if address == MAP_FAILED:
         raise MemoryError
     return address
+
+
+def discard(start: int, size: int) -> None:
+    """Give the pages back, but keep their addresses. Touching them faults."""
+    mmap(start, size, PROT_NONE, MAP_RESERVE | MAP_FIXED, -1, 0)
 
 
 def round_up(number: int, step: int) -> int:

@@ -9,7 +9,7 @@ from runtime import detached, interpreter, libc, native, observe
 from runtime.api import dispatch, entry, hot
 from runtime.api.calls import entry_points
 from runtime.api.table import EXPORTS
-from runtime.backends.registry import BACKENDS
+from runtime.backends.cpu.device import BACKEND as CPU
 from runtime.core import encoding, handles, ordering, thread_record
 from runtime.core.devices import SYSTEM
 from runtime.core.modules import Module
@@ -18,9 +18,9 @@ from runtime.worker_client import Worker
 
 NATIVE: tuple[object, ...] = (
     *(detached, encoding, entry, hot, interpreter, ordering, thread_record),
-    *(root for backend in BACKENDS for root in backend.native),
+    *CPU.native,
 )
-"""The roots of the runtime's native library."""
+"""The roots of the runtime's native library, but for those of the GPU back ends."""
 
 _SWITCH_SECONDS = 50e-6
 """How long a call may wait for another thread's. Python's default is 5 ms."""

@@ -1,6 +1,7 @@
 """Runs a call in Python, and turns whatever goes wrong into CUDA's error."""
 
 import os
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -17,8 +18,8 @@ from runtime.native import Native, address, live
 from runtime.status import CudaError, Status, unsupported
 from runtime.translation import TranslationFailure
 
-Watcher = Callable[[Caller, Callable[[Caller], int]], int]
-"""Is given each call and the function that runs it, and gives that function's result."""
+Watcher = Callable[[Export, int, int, int], None]
+"""Is told of each call that has ended: its function, frame, result, and the time of its start."""
 
 _adapters: dict[int, Callable[[Caller], int]] = {}
 _callers: dict[int, Caller] = {}
@@ -50,8 +51,15 @@ def watch(watcher: Watcher | None) -> None:
 def _dispatch(slot: int, thread: int, frame: int) -> int:
     caller = _callers.get(thread) or _callers.setdefault(thread, Caller(thread))
     caller.export, caller.frame = EXPORTS[slot], frame
-    watcher = _watcher
-    return watcher(caller, _run) if watcher else _run(caller)
+    if (watcher := _watcher) is None:
+        return _run(caller)
+    start = time.monotonic_ns()
+    result = _run(caller)
+    try:
+        watcher(EXPORTS[slot], frame, result, start)
+    except Exception as error:
+        _status_of(error, EXPORTS[slot])  # It is named, but the call's result stands.
+    return result
 
 
 def _run(caller: Caller) -> int:

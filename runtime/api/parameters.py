@@ -16,12 +16,15 @@ parameters that come before all others. Any other result is returned instead of 
 """
 
 import ctypes
+from collections.abc import Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from runtime.core.contexts import Context
 from runtime.core.handles import Handled
+from runtime.native import Record
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Record)
 
 OUT, BY_VALUE, IMPLIED, ADDRESS = "out", "by value", "implied", "address"
 
@@ -51,7 +54,7 @@ class Ref(Generic[T]):
     def set(self, value: T | None) -> None:
         self.set_all([value])
 
-    def set_all(self, values: "list[T] | list[T | None]") -> None:
+    def set_all(self, values: Sequence[T | None]) -> None:
         if self.address:
             (self._kind * len(values)).from_address(self.address)[:] = list(map(as_word, values))
 
@@ -62,6 +65,10 @@ class OptionalRef(Ref[T]):
 
 def as_word(value: object) -> Any:
     return value.handle if isinstance(value, Handled) else value or 0
+
+
+def overwrite(target: R, value: R) -> None:
+    ctypes.memmove(ctypes.addressof(target), ctypes.addressof(value), ctypes.sizeof(value))
 
 
 def write_text(buffer: int, size: int, text: str) -> int:

@@ -150,3 +150,90 @@ class DriverCopy3D(Record):
     source: DriverSide3D
     target: DriverSide3D
     extent: Triple
+
+
+@record
+class MemoryProperties(Record):
+    """`CUmemAllocationProp`, which is also how `cudaMemPoolProps` starts."""
+
+    kind: i32
+    handle_types: i32
+    location: Location
+    security: u64
+    max_bytes: u64
+    """Of a pool. An allocation has flags here."""
+
+
+@record
+class AccessDescription(Record):
+    location: Location
+    access: i32
+
+
+@record
+class KernelNode(Record):
+    function: u64
+    grid: Dim3
+    block: Dim3
+    shared_bytes: u32
+    arguments: u64
+    extra: u64
+
+
+@record
+class DriverKernelNode(Record):
+    """Since CUDA 12, a node may name a library's kernel instead of a function."""
+
+    common: KernelNode
+    kernel: u64
+    context: u64
+
+
+@record
+class FillNode(Record):
+    target: u64
+    pitch: u64
+    value: u32
+    element_bytes: u32
+    width: u64
+    height: u64
+
+
+@record
+class HostNode(Record):
+    function: u64
+    argument: u64
+
+
+@record
+class AllocationNode(Record):
+    properties: MemoryProperties
+    reserved: Annotated[Array[u8], 56]
+    access: u64
+    access_count: u64
+    size: u64
+    start: u64
+
+
+@record
+class AnyNode(Record):
+    """`cudaGraphNodeParams`. The structure for its kind starts at `details`."""
+
+    kind: i32
+    reserved: Annotated[Array[i32], 3]
+    details: u64
+
+
+@record
+class Instantiation(Record):
+    flags: u64
+    upload_stream: u64
+    failed_node: u64
+    result: i32
+
+
+@record
+class UpdateResult(Record):
+    result: i32
+    node: u64
+    from_node: u64

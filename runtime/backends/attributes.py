@@ -22,6 +22,7 @@ class Attribute(IntEnum):
     TEXTURE_ALIGNMENT = 14
     GPU_OVERLAP = 15
     MULTIPROCESSOR_COUNT = 16
+    INTEGRATED = 18
     CAN_MAP_HOST_MEMORY = 19
     SURFACE_ALIGNMENT = 30
     CONCURRENT_KERNELS = 31
@@ -58,3 +59,30 @@ class Attribute(IntEnum):
     READ_ONLY_HOST_REGISTER_SUPPORTED = 113
     MEMORY_POOLS_SUPPORTED = 115
     MEM_SYNC_DOMAIN_COUNT = 126
+
+
+LIMITS = {
+    Attribute.MAX_THREADS_PER_BLOCK: 1024,
+    Attribute.MAX_BLOCK_DIM_X: 1024,
+    Attribute.MAX_BLOCK_DIM_Y: 1024,
+    Attribute.MAX_BLOCK_DIM_Z: 64,
+    Attribute.MAX_GRID_DIM_X: 2**31 - 1,
+    Attribute.MAX_GRID_DIM_Y: 65535,
+    Attribute.MAX_GRID_DIM_Z: 65535,
+    Attribute.MAX_SHARED_MEMORY_PER_BLOCK: 48 << 10,
+    Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: 99 << 10,
+    Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: 100 << 10,
+    Attribute.RESERVED_SHARED_MEMORY_PER_BLOCK: 1 << 10,
+    Attribute.MAX_REGISTERS_PER_BLOCK: 65536,
+    Attribute.MAX_REGISTERS_PER_MULTIPROCESSOR: 65536,
+    Attribute.MAX_THREADS_PER_MULTIPROCESSOR: 1536,
+    Attribute.MAX_BLOCKS_PER_MULTIPROCESSOR: 16,
+    Attribute.TOTAL_CONSTANT_MEMORY: 64 << 10,
+    Attribute.WARP_SIZE: 32,
+    Attribute.MAX_PITCH: 2**31 - 1,
+    Attribute.TEXTURE_ALIGNMENT: 512,
+    Attribute.TEXTURE_PITCH_ALIGNMENT: 32,
+    Attribute.SURFACE_ALIGNMENT: 512,
+    Attribute.ASYNC_ENGINE_COUNT: 2,
+}
+"""Those of compute capability 8.6, from which programs choose their tiles."""

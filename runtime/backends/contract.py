@@ -7,10 +7,11 @@ CUDA's ordering. Methods may be called from any thread, and raise `CudaError`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from runtime.backends.attributes import Attribute
+from runtime.kernel_record import CompiledKernel
 from runtime.native import Record, i32, record
 
 VARIANTS = 8
@@ -28,7 +29,7 @@ class Operations(Record):
     reach: int
     """`bool (marker, wait: bool)`: whether its point has been reached."""
     variant: int
-    """`int (x, y, z)`: the form of a kernel that a block of this shape needs."""
+    """`int (launch)`: the form of a kernel that a `Launch` of this grid and block needs."""
 
 
 @record
@@ -46,6 +47,12 @@ class Memory(Enum):
     PINNED = "pinned"
     MANAGED = "managed"
     REGISTERED = "registered"
+
+
+class Access(IntEnum):
+    NONE = 0
+    READ = 1
+    READ_WRITE = 3
 
 
 class Description(NamedTuple):
@@ -80,13 +87,48 @@ class Session(ABC):
     def resize_heap(self, size: int) -> None:
         """Set how much memory kernels can `malloc`."""
 
+    def resize_stack(self, size: int) -> None:  # noqa: B027
+        """Set how much stack a thread may need, where that is not plenty anyway."""
+
+    def prepare(self, kernel: CompiledKernel) -> None:  # noqa: B027
+        """Provide what a kernel needs of the session, before its first launch."""
+
     @abstractmethod
     def close(self) -> None:
         """Its queues have finished."""
 
 
+class VirtualMemory(ABC):
+    """Addresses and memory, made apart. Every size is a multiple of the granularity."""
+
+    granularity: int
+
+    @abstractmethod
+    def reserve(self, size: int, align: int) -> int: ...
+
+    @abstractmethod
+    def unreserve(self, start: int) -> None: ...
+
+    @abstractmethod
+    def create(self, size: int) -> int: ...
+
+    @abstractmethod
+    def release(self, backing: int, size: int) -> None: ...
+
+    @abstractmethod
+    def map(self, start: int, size: int, backing: int) -> None:
+        """Without access, at first."""
+
+    @abstractmethod
+    def protect(self, start: int, size: int, access: Access) -> None: ...
+
+    @abstractmethod
+    def unmap(self, start: int, size: int) -> None: ...
+
+
 class Device(ABC):
     operations: Operations
+    virtual: VirtualMemory
 
     @abstractmethod
     def open_session(self) -> Session: ...
@@ -102,18 +144,24 @@ class Device(ABC):
     def free(self, address: int) -> None: ...
 
     @abstractmethod
-    def register(self, address: int, size: int, writable: bool) -> None:
-        """Let kernels use host memory, at its own address."""
+    def register(self, address: int, size: int, writable: bool) -> int:
+        """Let kernels use host memory. Gives the address at which they see it."""
 
     @abstractmethod
     def unregister(self, address: int) -> None: ...
 
     @abstractmethod
-    def load(self, binary: bytes, variables: Sequence[int], name: Callable[[], str]) -> int:
-        """Make a program of a `CompiledKernel`, given the addresses of its variables."""
+    def load(
+        self, kernel: CompiledKernel, variables: Sequence[int], name: Callable[[], str]
+    ) -> int:
+        """Make a program of a kernel, given the addresses of its variables."""
 
     @abstractmethod
     def unload(self, program: int) -> None: ...
+
+    def resident_blocks(self, program: int, threads: int, dynamic_shared: int) -> int:
+        """How many blocks a multiprocessor holds, by limits that the attributes do not tell."""
+        return 1 << 31
 
     @abstractmethod
     def create_marker(self, timed: bool) -> int: ...
@@ -134,3 +182,5 @@ class Backend(NamedTuple):
     open: Callable[[int], Device]
     native: tuple[object, ...]
     """The roots of its part of the native library."""
+    selects: bool = False
+    """Its driver applies CUDA_VISIBLE_DEVICES itself."""

@@ -1,22 +1,35 @@
-"""The back ends, and the choice among them."""
+"""The back ends. One is imported only when it is named, so the CPU's users pay for no other."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 
 from runtime.backends.contract import Backend, Description, Unavailable
-from runtime.backends.cpu.device import CPU
 
-BACKENDS = (CPU,)
-"""In the order in which `auto` tries them."""
+MODULES = {
+    "rocm": "runtime.backends.rocm",
+    "cpu": "runtime.backends.cpu.device",
+    "cuda": "runtime.backends.cuda",
+}
+"""Each has a `BACKEND`."""
+
+
+def find(name: str) -> Backend:
+    if name not in MODULES:
+        raise Unavailable(f"unknown back end {name!r}\n  help: use auto, {', '.join(MODULES)}")
+    __import__(MODULES[name])
+    backend: Backend = sys.modules[MODULES[name]].BACKEND
+    return backend
 
 
 def choose(name: str) -> tuple[Backend, Sequence[Description]]:
-    """A back end and its devices. One that is asked for by name never falls back."""
-    reasons = []
-    for backend in BACKENDS:
-        if name in ("auto", backend.name):
-            try:
-                return backend, backend.describe()
-            except Unavailable as reason:
-                reasons.append(str(reason))
-    names = ", ".join(backend.name for backend in BACKENDS)
-    raise Unavailable("\n".join(reasons) or f"unknown back end {name!r}\n  help: use auto, {names}")
+    """A back end and its devices. It never falls back.
+
+    The commands turn `auto` into the name of a GPU that has passed the self-test, if there is one.
+    """
+    backend = find("cpu" if name == "auto" else name)
+    return backend, backend.describe()
+
+
+def native_roots() -> Iterator[object]:
+    for name in MODULES:
+        yield from find(name).native

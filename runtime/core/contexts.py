@@ -83,6 +83,7 @@ class Context(Handled):
             self.identity = next(_identities)
             self.limits = dict(_DEFAULT_LIMITS)
             self.session.resize_heap(self.limits[Limit.MALLOC_HEAP_SIZE])
+            self.session.resize_stack(self.limits[Limit.STACK_SIZE])
             self.cache_preference = 0
             self.streams = Streams(self)
             self.legacy = Stream(self, blocking=False)
@@ -96,7 +97,7 @@ class Context(Handled):
         """Let the work that was submitted end, and destroy all that the context holds."""
         if not self.active:
             return
-        finish_context(self.record, True)
+        self.wait_until_idle()
         with self.lock:
             self.active, self.error = False, Status.SUCCESS
             self.captures.clear()
@@ -149,10 +150,15 @@ class Context(Handled):
         finish_context(self.record, True)
         self.settle()
 
+    def wait_until_idle(self) -> None:
+        finish_context(self.record, True)
+
     def is_idle(self) -> bool:
         return finish_context(self.record, False)
 
     def set_limit(self, limit: Limit, value: int) -> None:
         if limit is Limit.MALLOC_HEAP_SIZE:
             self.session.resize_heap(value)
+        elif limit is Limit.STACK_SIZE:
+            self.session.resize_stack(value)
         self.limits[limit] = value

@@ -11,6 +11,7 @@ from runtime.backends import contract, registry
 from runtime.backends.attributes import Attribute
 from runtime.core.capability import choose_capability
 from runtime.core.contexts import Context
+from runtime.core.pools import Pool
 from runtime.messages import say_once
 from runtime.status import CudaError, Status, require
 
@@ -42,6 +43,7 @@ class Device:
         self.attributes.update(description.attributes.items())
         self.primary = Context(self, primary=True)
         self.contexts = {self.primary}
+        self.pool = self.default_pool = Pool(self)
         self._open_backend = open_backend
         self._backend: contract.Device | None = None
 
@@ -61,6 +63,12 @@ class Device:
     def bus_id(self) -> str:
         parts = Attribute.PCI_DOMAIN_ID, Attribute.PCI_BUS_ID, Attribute.PCI_DEVICE_ID
         return "{:04X}:{:02X}:{:02X}.0".format(*(self.attributes.get(part, 0) for part in parts))
+
+    def trim_pools(self, urgently: bool = False) -> None:
+        """An urgent trim waits for the work that holds freed memory, and leaves the pools none."""
+        for pool in Pool.all():
+            if pool.device is self:
+                pool.trim(0 if urgently else pool.release_threshold, wait=urgently)
 
 
 class System:
@@ -101,9 +109,10 @@ SYSTEM = System()
 
 def _find_devices(capability: int) -> list[Device]:
     backend, descriptions = registry.choose(libc.setting("ZLUDA_BACKEND") or "auto")
+    count = len(descriptions)
     return [
         Device(ordinal, descriptions[index], capability, partial(backend.open, index))
-        for ordinal, index in enumerate(_visible(len(descriptions)))
+        for ordinal, index in enumerate(range(count) if backend.selects else _visible(count))
     ]
 
 

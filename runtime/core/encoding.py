@@ -62,8 +62,8 @@ def find_function(context: int, name: int) -> int:
 
 
 @native
-def variant_of(context: ContextRecord, block: Dim3) -> int:
-    return call(context.operations.variant, block.x, block.y, block.z)
+def variant_of(context: ContextRecord, launch: Launch) -> int:
+    return call(context.operations.variant, launch)
 
 
 @native
@@ -77,7 +77,7 @@ def encode(function: FunctionRecord, launch: Launch, arguments: int, extra: int)
         return Status.INVALID_CONFIGURATION
     if not _suits(function, launch.block):
         return Status.INVALID_CONFIGURATION
-    launch.program = atomic_load(function.programs[variant_of(context, launch.block)])
+    launch.program = atomic_load(function.programs[variant_of(context, launch)])
     if not launch.program:
         return UNTRANSLATED
     if not 0 <= launch.shared_bytes <= function.max_dynamic_shared or (arguments and extra):

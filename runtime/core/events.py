@@ -37,7 +37,7 @@ class Event(Handled):
             self._captured = stream.capture, stream.capture.frontier(stream)
             self.record.state = EventState.CAPTURED
         else:
-            stream.submit(signal(Kind.MARK, self.marker))
+            stream.submit(signal(Kind.MARK, self.marker), self)
             self.record.state = EventState.RECORDED
 
     def hold(self, stream: Stream, external: bool = False) -> None:
@@ -46,7 +46,7 @@ class Event(Handled):
             capture, nodes = self._captured
             capture.join(stream, nodes)
         elif external or not stream.capture:
-            stream.submit(signal(Kind.WAIT, self.marker))
+            stream.submit(signal(Kind.WAIT, self.marker), self)
         elif self.record.state == EventState.RECORDED:
             raise stream.capture.invalidate(Status.CAPTURE_ISOLATION)
 

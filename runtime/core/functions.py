@@ -6,20 +6,22 @@ from _thread import allocate_lock
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from runtime.backends.attributes import Attribute
+from runtime.backends.attributes import LIMITS, Attribute
 from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch, with_payload
+from runtime.backends.contract import VARIANTS
 from runtime.core import occupancy
 from runtime.core.encoding import ALIASES, UNTRANSLATED, bucket_of, encode, variant_of
 from runtime.core.handles import Handled
 from runtime.core.records import FunctionRecord, ParameterRecord, Tag
 from runtime.kernel_record import CompiledKernel, KernelRecord
+from runtime.messages import say_once
 from runtime.native import address, live
 from runtime.status import CudaError, Status, require
 
 if TYPE_CHECKING:
     from runtime.core.modules import Module
 
-_COMMON_BLOCK = Dim3(32, 1, 1)
+_COMMON_SHAPE = Launch(grid=Dim3(1, 1, 1), block=Dim3(32, 1, 1))
 _alias_lock = allocate_lock()
 
 
@@ -34,7 +36,9 @@ class Function(Handled):
         self.hints: dict[int, int] = {}
         """The attributes that the application has set, and that change nothing here."""
         self._compiled: CompiledKernel | None = None
-        self._parameters = (ParameterRecord * len(kernel.parameters))(*kernel.parameters)
+        self._parameters = (ParameterRecord * len(kernel.parameters))(
+            *(ParameterRecord(*parameter) for parameter in kernel.parameters)
+        )
         most = self.context.device.attributes[Attribute.MAX_THREADS_PER_BLOCK]
         record = self.record = FunctionRecord.at(self.handle)
         record.context = self.context.handle
@@ -54,16 +58,28 @@ class Function(Handled):
         """Any of its variants: they need the same memory."""
         return self._compiled or self.translate()
 
+    @property
+    def programs(self) -> list[int]:
+        return [
+            program for variant in range(VARIANTS) if (program := self.record.programs[variant])
+        ]
+
     def limit_dynamic_shared(self, size: int) -> None:
         most = self.context.device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
-        require(0 <= size <= most - self.compiled.shared_bytes)
+        needed = size + self.compiled.shared_bytes
+        if most < needed <= LIMITS[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]:
+            say_once(
+                f"kernel {self.title} asks for {needed} bytes of shared memory, "
+                f"and this GPU has {most} for each block\n  help: use --backend cpu"
+            )
+        require(size >= 0 and needed <= most)
         self.record.max_dynamic_shared = size
 
     def encode(self, shape: Launch, arguments: int, extra: int = 0) -> Launch:
         """The whole command for a launch of that shape. Translates the kernel if need be."""
         launch = with_payload(shape, bytes(self.record.parameter_bytes))
         while (status := encode(self.record, launch, arguments, extra)) == UNTRANSLATED:
-            self.translate(launch.block)
+            self.translate(launch)
         if status:
             raise CudaError(status)
         if launch.cooperative:
@@ -73,9 +89,9 @@ class Function(Handled):
             require(grid.x * grid.y * grid.z <= most, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
         return launch
 
-    def translate(self, block: Dim3 = _COMMON_BLOCK) -> CompiledKernel:
+    def translate(self, shape: Launch = _COMMON_SHAPE) -> CompiledKernel:
         context, record = self.context, self.record
-        variant = variant_of(context.record, block)
+        variant = variant_of(context.record, shape)
         compiled = self.module.code.kernel(
             self.kernel.name, context.device.description.target, variant
         )
@@ -86,7 +102,8 @@ class Function(Handled):
                 self._compiled = compiled._replace(binary=b"")
             if not record.programs[variant]:
                 variables = [self.module.variables[name].start for name in compiled.variables]
-                program = context.backend.load(compiled.binary, variables, lambda: self.title)
+                context.session.prepare(compiled)
+                program = context.backend.load(compiled, variables, lambda: self.title)
                 record.programs[variant] = program
         return compiled
 
@@ -100,7 +117,7 @@ class Function(Handled):
 
     def destroy(self) -> None:
         self.unpublish()
-        for program in filter(None, self.record.programs):
+        for program in self.programs:
             self.context.backend.unload(program)
         super().destroy()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -24,14 +24,18 @@ _identities = count(1)
 class Allocation:
     """Known from its creation until `destroy`, which the end of its context also calls."""
 
-    __slots__ = ("context", "flags", "freeable", "identity", "kind", "size", "start")
+    __slots__ = ("context", "flags", "freeable", "identity", "kind", "shift", "size", "start")
 
-    def __init__(self, context: Context, start: int, size: int, kind: Memory, flags: int) -> None:
+    def __init__(
+        self, context: Context, start: int, size: int, kind: Memory, flags: int = 0
+    ) -> None:
         self.context = context
         self.start = start
         self.size = size
         self.kind = kind
         self.flags = flags
+        self.shift = 0
+        """From the host's addresses to a kernel's. On some GPUs, registered memory has one."""
         self.identity = next(_identities)
         self.freeable = True
         """A module's variable, for one, is not the application's to free."""
@@ -40,13 +44,13 @@ class Allocation:
             _allocations[start] = self
         context.possessions[self] = None
 
-    def reaches(self, end: int) -> bool:
+    def reaches(self, end: int, writing: bool = False) -> bool:
         """Whether a transfer that starts in it may go that far."""
         return end <= self.start + self.size
 
-    def free(self) -> None:
-        """The application has no more use for it, nor has any work."""
-        self.destroy()
+    def outlives_free(self) -> bool:
+        """The application is freeing it. Gives whether something else still needs it."""
+        return False
 
     def destroy(self) -> None:
         self.forget()
@@ -65,16 +69,31 @@ class Allocation:
 def allocate(
     context: Context, size: int, kind: Memory, flags: int = 0, align: int = 1
 ) -> Allocation:
-    return Allocation(context, context.backend.allocate(size, kind, align), size, kind, flags)
+    return Allocation(context, with_room(context, size, kind, align), size, kind, flags)
+
+
+def with_room(context: Context, size: int, kind: Memory, align: int = 1) -> int:
+    """Allocate from the back end. If memory is short, first take back what the pools hold."""
+    try:
+        return context.backend.allocate(size, kind, align)
+    except CudaError:
+        context.device.trim_pools(urgently=size <= context.device.description.memory_bytes)
+        return context.backend.allocate(size, kind, align)
 
 
 def free(start: int, kinds: tuple[Memory, ...]) -> None:
     """Waits for the context's work first, as CUDA does: a kernel may still be using the memory."""
+    allocation = freeable_at(start, kinds)
+    allocation.context.synchronize()
+    if not allocation.outlives_free():
+        allocation.destroy()
+
+
+def freeable_at(start: int, kinds: tuple[Memory, ...]) -> Allocation:
     allocation = _allocations.get(start)
     if allocation is None or allocation.kind not in kinds or not allocation.freeable:
         raise CudaError(Status.INVALID_VALUE)
-    allocation.context.synchronize()
-    allocation.free()
+    return allocation
 
 
 def pitch_for(width: int) -> int:
@@ -83,11 +102,11 @@ def pitch_for(width: int) -> int:
 
 def register(context: Context, start: int, size: int, flags: int, writable: bool) -> None:
     require(start and size and start + size < 1 << 63)
-    if overlapping := _last_starting_by(start + size - 1, covering=start):
-        registered = overlapping.kind is Memory.REGISTERED
+    if known := overlapping(start, size):
+        registered = known.kind is Memory.REGISTERED
         raise CudaError(Status.ALREADY_REGISTERED if registered else Status.INVALID_VALUE)
-    context.backend.register(start, size, writable)
-    Allocation(context, start, size, Memory.REGISTERED, flags)
+    shift = context.backend.register(start, size, writable) - start
+    Allocation(context, start, size, Memory.REGISTERED, flags).shift = shift
 
 
 def starting_at(address: int) -> Allocation | None:
@@ -95,12 +114,12 @@ def starting_at(address: int) -> Allocation | None:
 
 
 def containing(address: int) -> Allocation | None:
-    return _allocations.get(address) or _last_starting_by(address, covering=address)
+    return _allocations.get(address) or overlapping(address, 1)
 
 
-def _last_starting_by(limit: int, covering: int) -> Allocation | None:
-    """The last allocation that starts at or before `limit`, if it ends after `covering`."""
+def overlapping(start: int, size: int) -> Allocation | None:
+    """The last allocation that has a byte in that range."""
     with _lock:
-        position = bisect_right(_starts, limit)
+        position = bisect_left(_starts, start + size)
         found = _allocations[_starts[position - 1]] if position else None
-    return found if found and covering < found.start + found.size else None
+    return found if found and start < found.start + found.size else None

@@ -69,8 +69,10 @@ class Module(Handled):
         """No kernel of it may be queued or running."""
         super().destroy()
         del self.context.possessions[self]
-        for each in (*self._functions.values(), *self._own):
-            each.destroy()
+        for function in self._functions.values():
+            function.destroy()
+        for allocation in self._own:
+            allocation.destroy()
 
     def _allocate(self, variable: VariableRecord, shared: Variables | None) -> None:
         kind = Memory.MANAGED if variable.managed else Memory.DEVICE

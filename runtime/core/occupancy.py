@@ -19,7 +19,9 @@ def resident_blocks(function: Function, threads: int, dynamic_shared: int) -> in
     shared = _fixed_shared(function) + dynamic_shared
     if threads > function.record.max_threads or dynamic_shared > function.record.max_dynamic_shared:
         return 0
+    program = function.programs[0]
     return min(
+        function.context.backend.resident_blocks(program, threads, dynamic_shared),
         limits[Attribute.MAX_BLOCKS_PER_MULTIPROCESSOR],
         limits[Attribute.MAX_THREADS_PER_MULTIPROCESSOR] // round_up(threads, _WARP),
         limits[Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] // max(shared, 1),

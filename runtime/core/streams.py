@@ -14,13 +14,14 @@ from runtime.status import CudaError, Status
 if TYPE_CHECKING:
     from runtime.core.capture import Capture
     from runtime.core.contexts import Context
+    from runtime.core.events import Event
     from runtime.core.functions import Function
 
 _identities = count(1)
 
 
 class Observer(Protocol):
-    def submit(self, stream: Stream, command: Command, function: Function | None) -> None:
+    def submit(self, stream: Stream, command: Command, subject: Function | Event | None) -> None:
         """Stands in for `Stream.enqueue`, which it calls."""
 
 
@@ -42,15 +43,15 @@ class Stream(Handled):
         self.record.tag = Tag.STREAM
         context.possessions[self] = None
 
-    def submit(self, command: Command, function: Function | None = None) -> None:
-        """`function` is the one that the command launches, if it does."""
+    def submit(self, command: Command, subject: Function | Event | None = None) -> None:
+        """`subject` is the function or the event that the command stands for, if there is one."""
         if self.capture:
-            self.capture.add(self, command, function)
+            self.capture.add(self, command, subject)
             return
         if self.context.captures:
             self.refuse_implicit_capture()
         if observer := Stream.observer:
-            observer.submit(self, command, function)
+            observer.submit(self, command, subject)
         else:
             self.enqueue(command)
         if command.awaited:
@@ -76,7 +77,7 @@ class Stream(Handled):
     def refuse_implicit_capture(self) -> None:
         """The legacy stream would have to wait for a blocking stream whose work is not real."""
         if self is self.context.legacy:
-            for capture in self.context.captures:
+            for capture in list(self.context.captures):
                 if capture.has_blocking_stream:
                     raise capture.invalidate(Status.CAPTURE_IMPLICIT)
 

@@ -76,7 +76,7 @@ class Movement:
 class Copy(Movement):
     def __init__(self, target: Region, source: Region, extent: Extent) -> None:
         transfer = Transfer((Kind.COPY, False, _SIZE), *extent, _box(target), _box(source))
-        super().__init__(transfer, _kind_of(target, extent), _kind_of(source, extent))
+        super().__init__(transfer, _kind_of(target, extent, True), _kind_of(source, extent, False))
 
 
 class Fill(Movement):
@@ -84,14 +84,14 @@ class Fill(Movement):
         require(target.start % pattern_bytes == 0 and target.row_pitch % pattern_bytes == 0)
         transfer = Transfer((Kind.FILL, False, _SIZE), *extent, _box(target))
         transfer.pattern, transfer.pattern_bytes = pattern, pattern_bytes
-        super().__init__(transfer, _kind_of(target, extent), Memory.DEVICE)
+        super().__init__(transfer, _kind_of(target, extent, True), Memory.DEVICE)
 
 
 def _box(region: Region) -> tuple[int, int, int]:
     return region.start, region.row_pitch, region.slice_pitch
 
 
-def _kind_of(region: Region, extent: Extent) -> Memory | None:
+def _kind_of(region: Region, extent: Extent, writing: bool) -> Memory | None:
     if 0 in extent:
         return None
     start, on_device, row_pitch, slice_pitch = region
@@ -101,6 +101,6 @@ def _kind_of(region: Region, extent: Extent) -> Memory | None:
     if allocation is None:
         require(start and not on_device and end < _ADDRESSES)
         return None
-    if not allocation.reaches(end):
+    if not allocation.reaches(end, writing):
         raise CudaError(Status.INVALID_VALUE)
     return allocation.kind

@@ -1,6 +1,7 @@
 """The implemented functions of both APIs, by subject. Each checks, and delegates to the core."""
 
 from runtime.api.calls import (
+    capture,
     contexts,
     copies,
     devices,
@@ -9,15 +10,22 @@ from runtime.api.calls import (
     events,
     fills,
     functions,
+    graph_launches,
+    graph_nodes,
+    graphs,
     launches,
     memory,
     modules,
     pointers,
+    pools,
     properties,
     registration,
     streams,
+    virtual_memory,
 )
 from runtime.api.declare import IMPLEMENTATIONS
+from runtime.api.hot import NATIVE_ONLY
+from runtime.api.table import Export
 
 SUBJECTS = (
     errors,
@@ -26,6 +34,8 @@ SUBJECTS = (
     properties,
     contexts,
     memory,
+    pools,
+    virtual_memory,
     pointers,
     copies,
     fills,
@@ -35,6 +45,14 @@ SUBJECTS = (
     modules,
     functions,
     launches,
+    capture,
+    graphs,
+    graph_nodes,
+    graph_launches,
 )
 
-__all__ = ["IMPLEMENTATIONS", "SUBJECTS"]
+__all__ = ["IMPLEMENTATIONS", "SUBJECTS", "is_implemented"]
+
+
+def is_implemented(export: Export) -> bool:
+    return export.meaning in IMPLEMENTATIONS or export.meaning in NATIVE_ONLY

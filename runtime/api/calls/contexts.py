@@ -23,7 +23,7 @@ _CACHE_PREFERENCES, _BANK_SIZES = 4, 3
 @api
 @also("cudaThreadSynchronize", "cuCtxSynchronize")
 def cudaDeviceSynchronize(context: Current) -> None:
-    errors = [capture.invalidate(Status.CAPTURE_UNSUPPORTED) for capture in context.captures]
+    errors = [capture.invalidate(Status.CAPTURE_UNSUPPORTED) for capture in list(context.captures)]
     if errors:
         raise errors[0]
     context.synchronize()

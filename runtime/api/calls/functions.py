@@ -8,14 +8,14 @@ from enum import IntEnum
 from runtime.api.caller import Caller
 from runtime.api.calls.contexts import checked_cache_preference
 from runtime.api.declare import also, api
-from runtime.api.parameters import OptionalRef, Out, Pointer, Ref, lasting_text
+from runtime.api.parameters import OptionalRef, Out, Pointer, Ref, lasting_text, overwrite
 from runtime.api.structures import FunctionAttributes
 from runtime.core import occupancy
 from runtime.core.devices import Device
 from runtime.core.functions import Function
 from runtime.core.libraries import Kernel
 from runtime.core.modules import Module
-from runtime.native import address, i32, offset, sizeof, u32, u64
+from runtime.native import address, i32, offset, u32, u64
 from runtime.status import require
 
 _REGISTERS = 32
@@ -54,8 +54,7 @@ _HINTS = {
 def cudaFuncGetAttributes(attributes: FunctionAttributes, function: Function) -> None:
     values = _attributes(function)
     threads, shared, constant, local, *others = values[:10]
-    filled = FunctionAttributes(shared, constant, local, threads, *others)
-    ctypes.memmove(address(attributes), address(filled), sizeof(FunctionAttributes))
+    overwrite(attributes, FunctionAttributes(shared, constant, local, threads, *others))
 
 
 @api
@@ -146,7 +145,7 @@ def cuFuncLoad(function: Function) -> None:
 
 @api
 def cuFuncIsLoaded(function: Function) -> Out[i32]:
-    return any(function.record.programs)
+    return bool(function.programs)
 
 
 @api

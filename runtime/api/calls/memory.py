@@ -8,6 +8,7 @@ from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value
 from runtime.api.structures import Location, PitchedPointer, Triple
 from runtime.backends.contract import Memory
 from runtime.core import memory
+from runtime.core.capture import refuse_if_capturing
 from runtime.core.contexts import Context
 from runtime.core.streams import Stream
 from runtime.native import i32, u32, u64
@@ -21,67 +22,68 @@ _ADVICE = range(1, 7)
 
 
 @api
-def cudaMalloc(context: Current, size: u64) -> Out[Pointer]:
-    return _allocate(context, size, Memory.DEVICE)
+def cudaMalloc(caller: Caller, size: u64) -> Out[Pointer]:
+    return _allocate(caller, size, Memory.DEVICE)
 
 
 @api
-def cuMemAlloc_v2(context: Current, size: u64) -> Out[Pointer]:
+def cuMemAlloc_v2(caller: Caller, size: u64) -> Out[Pointer]:
     require(size)
-    return _allocate(context, size, Memory.DEVICE)
+    return _allocate(caller, size, Memory.DEVICE)
 
 
 @api
-def cudaMallocPitch(context: Current, width: u64, height: u64) -> tuple[Out[Pointer], Out[u64]]:
+def cudaMallocPitch(caller: Caller, width: u64, height: u64) -> tuple[Out[Pointer], Out[u64]]:
     pitch = memory.pitch_for(width)
-    return _allocate(context, pitch * height, Memory.DEVICE), pitch
+    return _allocate(caller, pitch * height, Memory.DEVICE), pitch
 
 
 @api
 def cuMemAllocPitch_v2(
-    context: Current, width: u64, height: u64, element_bytes: u32
+    caller: Caller, width: u64, height: u64, element_bytes: u32
 ) -> tuple[Out[Pointer], Out[u64]]:
     require(width and height and element_bytes in (4, 8, 16))
-    return cudaMallocPitch(context, width, height)
+    return cudaMallocPitch(caller, width, height)
 
 
 @api
-def cudaMalloc3D(context: Current, result: PitchedPointer, extent: Value[Triple]) -> None:
-    result.start, result.pitch = cudaMallocPitch(context, extent.x, extent.y * extent.z)
+def cudaMalloc3D(caller: Caller, result: PitchedPointer, extent: Value[Triple]) -> None:
+    result.start, result.pitch = cudaMallocPitch(caller, extent.x, extent.y * extent.z)
     result.width, result.height = extent.x, extent.y
 
 
 @api
 @also("cuMemAllocManaged")
 def cudaMallocManaged(caller: Caller, size: u64, flags: u32) -> Out[Pointer]:
-    context = caller.context()
     require(flags in (_ATTACH_GLOBAL, _ATTACH_HOST) and (size or not caller.is_driver))
-    return _allocate(context, size, Memory.MANAGED)
+    return _allocate(caller, size, Memory.MANAGED)
 
 
 @api
 @also("cuMemHostAlloc")
-def cudaHostAlloc(context: Current, size: u64, flags: u32) -> Out[Pointer]:
+def cudaHostAlloc(caller: Caller, size: u64, flags: u32) -> Out[Pointer]:
     require(flags <= _HOST_ALLOC_FLAGS)
-    return _allocate(context, size, Memory.PINNED, flags)
+    return _allocate(caller, size, Memory.PINNED, flags)
 
 
 @api
 @also("cuMemAllocHost_v2")
-def cudaMallocHost(context: Current, size: u64) -> Out[Pointer]:
-    return _allocate(context, size, Memory.PINNED)
+def cudaMallocHost(caller: Caller, size: u64) -> Out[Pointer]:
+    return _allocate(caller, size, Memory.PINNED)
 
 
 @api
 @also("cuMemFree_v2")
-def cudaFree(_: Current, pointer: Pointer) -> None:
+def cudaFree(caller: Caller, pointer: Pointer) -> None:
+    _outside_capture(caller)
     if pointer:
         memory.free(pointer, (Memory.DEVICE, Memory.MANAGED))
 
 
 @api
 @also("cuMemFreeHost")
-def cudaFreeHost(_: Current, pointer: Pointer) -> None:
+def cudaFreeHost(caller: Caller, pointer: Pointer) -> None:
+    _outside_capture(caller)
     if pointer:
         memory.free(pointer, (Memory.PINNED,))
 
@@ -105,8 +107,7 @@ def cudaHostUnregister(_: Current, start: Pointer) -> None:
 @also("cuMemHostGetDevicePointer_v2")
 def cudaHostGetDevicePointer(_: Current, pointer: Pointer, flags: u32) -> Out[Pointer]:
     require(flags == 0)
-    _host_allocation(pointer)
-    return pointer
+    return pointer + _host_allocation(pointer).shift
 
 
 @api
@@ -118,6 +119,7 @@ def cudaHostGetFlags(_: Current, pointer: Pointer) -> Out[u32]:
 @api
 @also("cuMemGetInfo_v2")
 def cudaMemGetInfo(context: Current, free: OptionalRef[u64], total: OptionalRef[u64]) -> None:
+    context.device.trim_pools()
     free.set(context.backend.free_bytes())
     total.set(context.device.description.memory_bytes)
 
@@ -165,7 +167,15 @@ def cudaStreamAttachMemAsync(stream: Stream, start: Pointer, size: u64, flags: u
     _check_managed(start, size or 1)
 
 
-def _allocate(context: Context, size: int, kind: Memory, flags: int = 0) -> int:
+def _outside_capture(caller: Caller) -> Context:
+    context = caller.context()
+    if context.captures:
+        refuse_if_capturing(context, caller.thread)
+    return context
+
+
+def _allocate(caller: Caller, size: int, kind: Memory, flags: int = 0) -> int:
+    context = _outside_capture(caller)
     return memory.allocate(context, size, kind, flags).start if size else 0
 
 

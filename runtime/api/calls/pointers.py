@@ -29,7 +29,7 @@ _READ_AND_WRITE = 3
 _ATTRIBUTES: dict[int, tuple[Any, Callable[[Allocation, int], int]]] = {
     1: (u64, lambda found, _: found.context.handle),
     2: (u32, lambda found, _: min(_KINDS[found.kind], _DEVICE)),
-    3: (u64, lambda _, pointer: pointer),
+    3: (u64, lambda found, pointer: pointer + found.shift),
     _HOST_POINTER: (u64, lambda found, pointer: 0 if found.kind is Memory.DEVICE else pointer),
     7: (u64, lambda found, _: found.identity),
     8: (u32, lambda found, _: found.kind is Memory.MANAGED),
@@ -53,7 +53,7 @@ def cudaPointerGetAttributes(_: Current, attributes: PointerAttributes, pointer:
     found = memory.containing(pointer)
     attributes.kind = _KINDS[found.kind] if found else 0
     attributes.device = found.context.device.ordinal if found else _NO_DEVICE
-    attributes.device_pointer = pointer if found else 0
+    attributes.device_pointer = pointer + found.shift if found else 0
     attributes.host_pointer = 0 if attributes.kind == _DEVICE else pointer
 
 

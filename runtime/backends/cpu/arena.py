@@ -1,6 +1,6 @@
 """The one range of addresses that holds all memory that kernels may store to."""
 
-from _thread import allocate_lock
+from _thread import RLock
 from itertools import cycle
 
 from runtime import libc
@@ -28,7 +28,7 @@ class Arena:
         libc.madvise(self.start, self.size, libc.MADV_DONTDUMP)
         self.scratch = self.start + _HEAP_BYTES
         self.free_bytes = self._capacity = capacity
-        self._lock = allocate_lock()
+        self._lock = RLock()
         self._unmapped = Ranges()
         self._unmapped.give(self.start + HUGE_PAGE, _HEAP_BYTES - 2 * HUGE_PAGE)
         self._segments = Ranges()
@@ -64,6 +64,24 @@ class Arena:
                 self._kept[start] = size
                 self._trim(self._capacity // 16)
 
+    def charge(self, size: int) -> None:
+        """Count memory that lies elsewhere as used, or with a negative size as free again."""
+        with self._lock:
+            require(size <= self.free_bytes, Status.OUT_OF_MEMORY)
+            self.free_bytes -= size
+            self._trim(self.free_bytes)
+
+    def take_addresses(self, size: int) -> int:
+        with self._lock:
+            start = self._unmapped.take(size)
+        require(start, Status.OUT_OF_MEMORY)
+        return start
+
+    def give_addresses(self, start: int, size: int) -> None:
+        libc.discard(start, size)
+        with self._lock:
+            self._unmapped.give(start, size)
+
     def _take_from_new_segment(self, size: int) -> int:
         self._segments.give(self._map(_SEGMENT) + PAGE, _SEGMENT - 2 * PAGE)
         return self._segments.take(size)
@@ -76,18 +94,13 @@ class Arena:
     def _trim(self, limit: int) -> None:
         while sum(self._kept.values()) > limit:
             start = next(iter(self._kept))
-            self._unmap(start, self._kept.pop(start))
+            self.give_addresses(start, self._kept.pop(start))
 
     def _map(self, size: int) -> int:
         self._trim(max(self.free_bytes - size, 0))
-        start = self._unmapped.take(size)
-        require(start, Status.OUT_OF_MEMORY)
+        start = self.take_addresses(size)
         if libc.mprotect(start, size, libc.PROT_READ | libc.PROT_WRITE) != 0:
-            self._unmapped.give(start, size)
+            self.give_addresses(start, size)
             raise MemoryError
         libc.madvise(start, size, libc.MADV_HUGEPAGE)
         return start
-
-    def _unmap(self, start: int, size: int) -> None:
-        libc.mmap(start, size, libc.PROT_NONE, libc.MAP_RESERVE | libc.MAP_FIXED, -1, 0)
-        self._unmapped.give(start, size)

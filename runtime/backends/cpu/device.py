@@ -9,9 +9,11 @@ from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Backend, Memory, Operations, Unavailable
 from runtime.backends.cpu import machine, queues, registered, session, workers
 from runtime.backends.cpu.arena import Arena
-from runtime.backends.cpu.grid import SCRATCH_BYTES, warp_layout
+from runtime.backends.cpu.grid import SCRATCH_BYTES
 from runtime.backends.cpu.state import HELPERS, POOL, SPARE_WORKERS, Marker, Program
+from runtime.backends.cpu.virtual import VirtualMemory
 from runtime.interpreter import callback
+from runtime.kernel_record import CompiledKernel
 from runtime.native import address, live, sizeof
 
 
@@ -23,8 +25,9 @@ class Device(contract.Device):
         """The size and the name of each, by the address of its image."""
         self._markers: dict[int, Marker] = {}
         self._spare_markers: list[Marker] = []
-        functions = queues.submit, queues.finish, queues.reach, warp_layout
+        functions = queues.submit, queues.finish, queues.reach, queues.variant
         self.operations = Operations(*map(address, functions))
+        self.virtual = VirtualMemory(self._arena)
         _start_workers(self._arena, cores)
 
     def open_session(self) -> contract.Session:
@@ -39,21 +42,24 @@ class Device(contract.Device):
     def free(self, address: int) -> None:
         self._arena.free(address)
 
-    def register(self, address: int, size: int, writable: bool) -> None:
+    def register(self, address: int, size: int, writable: bool) -> int:
         if writable:
             registered.allow(address, size)
+        return address
 
     def unregister(self, address: int) -> None:
         registered.forbid(address)
 
-    def load(self, binary: bytes, variables: Sequence[int], name: Callable[[], str]) -> int:
+    def load(
+        self, kernel: CompiledKernel, variables: Sequence[int], name: Callable[[], str]
+    ) -> int:
         """The image is followed by its `Program` and the table of variables, all read-only."""
-        program = libc.round_up(len(binary), 64)
+        program = libc.round_up(len(kernel.binary), 64)
         table = program + sizeof(Program)
         size = table + 8 * len(variables)
         image = libc.reserve(size)
         words = (ctypes.c_int64 * (2 + len(variables)))(image, image + table, *variables)
-        ctypes.memmove(image, binary.ljust(program, b"\0") + bytes(words), size)
+        ctypes.memmove(image, kernel.binary.ljust(program, b"\0") + bytes(words), size)
         if libc.mprotect(image, size, libc.PROT_READ | libc.PROT_EXEC) != 0:
             raise MemoryError
         self._programs[image] = size, name
@@ -100,4 +106,4 @@ def _start_workers(arena: Arena, cores: int) -> None:
         raise Unavailable("cannot start the CPU's worker threads\n  help: raise `ulimit -u`")
 
 
-CPU = Backend("cpu", machine.describe, Device, (queues, workers, warp_layout))
+BACKEND = Backend("cpu", machine.describe, Device, (queues, workers))

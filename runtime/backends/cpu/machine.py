@@ -4,36 +4,14 @@ import os
 from collections.abc import Iterator
 from functools import cache
 
-from runtime.backends.attributes import Attribute
+from runtime.backends.attributes import LIMITS, Attribute
 from runtime.backends.contract import Description
 from runtime.cache import digest
 
 _SC_LEVEL2_CACHE_SIZE = 191
 
-# A block's limits are those of compute capability 8.6, from which programs choose their tiles.
 _ATTRIBUTES = {
-    Attribute.MAX_THREADS_PER_BLOCK: 1024,
-    Attribute.MAX_BLOCK_DIM_X: 1024,
-    Attribute.MAX_BLOCK_DIM_Y: 1024,
-    Attribute.MAX_BLOCK_DIM_Z: 64,
-    Attribute.MAX_GRID_DIM_X: 2**31 - 1,
-    Attribute.MAX_GRID_DIM_Y: 65535,
-    Attribute.MAX_GRID_DIM_Z: 65535,
-    Attribute.MAX_SHARED_MEMORY_PER_BLOCK: 48 << 10,
-    Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: 99 << 10,
-    Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: 100 << 10,
-    Attribute.RESERVED_SHARED_MEMORY_PER_BLOCK: 1 << 10,
-    Attribute.MAX_REGISTERS_PER_BLOCK: 65536,
-    Attribute.MAX_REGISTERS_PER_MULTIPROCESSOR: 65536,
-    Attribute.MAX_THREADS_PER_MULTIPROCESSOR: 1536,
-    Attribute.MAX_BLOCKS_PER_MULTIPROCESSOR: 16,
-    Attribute.TOTAL_CONSTANT_MEMORY: 64 << 10,
-    Attribute.WARP_SIZE: 32,
-    Attribute.MAX_PITCH: 2**31 - 1,
-    Attribute.TEXTURE_ALIGNMENT: 512,
-    Attribute.TEXTURE_PITCH_ALIGNMENT: 32,
-    Attribute.SURFACE_ALIGNMENT: 512,
-    Attribute.ASYNC_ENGINE_COUNT: 2,
+    **LIMITS,
     Attribute.SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: 2,
     # Linux tells no ordinary user these two, and programs divide by them: dual-channel DDR4-3200.
     Attribute.MEMORY_CLOCK_RATE: 1_600_000,
@@ -55,6 +33,7 @@ _FEATURES = (
     Attribute.MANAGED_MEMORY,
     Attribute.READ_ONLY_HOST_REGISTER_SUPPORTED,
     Attribute.UNIFIED_ADDRESSING,
+    Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
 )
 
 

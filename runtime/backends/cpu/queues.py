@@ -1,7 +1,8 @@
 """The CPU's `Operations`: submitting to a queue, and waiting for it."""
 
 from runtime import libc
-from runtime.backends.commands import Command, Kind, Signal, span
+from runtime.backends.commands import Command, Kind, Launch, Signal, span
+from runtime.backends.cpu.grid import warp_layout
 from runtime.backends.cpu.staffing import summon
 from runtime.backends.cpu.state import (
     RING_BYTES,
@@ -47,6 +48,11 @@ def finish(queue: Queue, wait: bool) -> bool:
     if wait:
         wait_for(queue, atomic_load(queue.submitted))
     return wait or is_empty(queue)
+
+
+@native
+def variant(launch: Launch) -> int:
+    return warp_layout(launch.block.x, launch.block.y, launch.block.z)
 
 
 @native

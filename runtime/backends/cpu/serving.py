@@ -22,8 +22,8 @@ from runtime.backends.cpu.state import (
     ticket_of,
 )
 from runtime.backends.cpu.transfers import count_pieces, run_pieces
+from runtime.backends.faults import status_of
 from runtime.concurrency import nanoseconds, wake_all
-from runtime.kernel_record import Fault
 from runtime.native import (
     address,
     atomic_add,
@@ -35,7 +35,6 @@ from runtime.native import (
     native,
     sizeof,
 )
-from runtime.status import Status
 
 
 @native
@@ -154,16 +153,5 @@ def _leave(queue: Queue, closing: int) -> None:
     if queue.grid.fault:
         report = Report.at(queue.report)
         atomic_store(report.pending, 1)
-        atomic_compare_exchange(report.fault, 0, _status_of(queue.grid.fault))
+        atomic_compare_exchange(report.fault, 0, status_of(queue.grid.fault))
     complete(queue)
-
-
-@inline
-def _status_of(fault: int) -> int:
-    if fault in (Fault.ILLEGAL_ADDRESS, Fault.STACK_OVERFLOW):
-        return Status.ILLEGAL_ADDRESS
-    if fault == Fault.MISALIGNED_ADDRESS:
-        return Status.MISALIGNED_ADDRESS
-    if fault == Fault.BAD_CALL:
-        return Status.INVALID_PC
-    return Status.ASSERT if fault == Fault.ASSERT else Status.LAUNCH_FAILED

@@ -4,30 +4,21 @@ from _thread import RLock
 from collections.abc import Callable
 
 from runtime import libc
-from runtime.backends import contract
+from runtime.backends import contract, faults
 from runtime.backends.contract import Report
 from runtime.backends.cpu.arena import Arena
 from runtime.backends.cpu.grid import Grid, ServiceCall
-from runtime.backends.cpu.printf import format_at, read_text
 from runtime.backends.cpu.state import MAX_QUEUES, NEVER, POOL, RING_MEMORY, WORKSPACE_BYTES, Queue
+from runtime.backends.printf import format_text, read_text, write_output
 from runtime.kernel_record import Fault, Service
 from runtime.messages import say, write_error
-from runtime.native import address, live, load, sizeof, u64
+from runtime.native import address, live, sizeof
 from runtime.ranges import Ranges
 from runtime.status import CudaError, Status, require
 
 _HELD_OUTPUT = 1 << 20
 """As on CUDA, a kernel's output waits for the host to synchronise; here, only up to this size."""
 _HEAP_ALIGNMENT = 16
-_FAULTS = {
-    Fault.ILLEGAL_ADDRESS: "illegal memory access at {:#x}",
-    Fault.MISALIGNED_ADDRESS: "misaligned access at {:#x}",
-    Fault.TRAP: "it trapped",
-    Fault.ASSERT: "an assertion failed",
-    Fault.STACK_OVERFLOW: "its stack overflowed",
-    Fault.BAD_CALL: "it called a pointer that is no function of that type",
-    Fault.OUT_OF_MEMORY: "there is no memory for its blocks",
-}
 
 _sessions: dict[int, "Session"] = {}
 """By the address of their reports."""
@@ -61,11 +52,8 @@ class Session(contract.Session):
     def collect(self) -> None:
         with self._lock:
             self.report.pending = 0
-            if self._output:
-                stream = load(u64, libc.stdout.address())
-                libc.fwrite(bytes(self._output), 1, len(self._output), stream)
-                libc.fflush(stream)
-                self._output.clear()
+            write_output(bytes(self._output))
+            self._output.clear()
             failed = next((queue.grid for queue in self._queues if queue.grid.fault), None)
             if failed and not self._explained:
                 self._explained = True
@@ -90,13 +78,13 @@ class Session(contract.Session):
         if service == Service.FREE:
             self._free(operands[0])
         else:
-            write_error(_failed_assertion(request))
+            write_error(faults.failed_assertion(request, read_text))
         return 0
 
     def _print(self, template: int, arguments: int) -> int:
         if not template:
             return -1
-        text, count = format_at(template, arguments)
+        text, count = format_text(read_text(template), arguments)
         with self._lock:
             self._output += text
             self.report.pending = 1
@@ -123,7 +111,9 @@ class Session(contract.Session):
 
     def _explain(self, grid: Grid) -> str:
         block = ", ".join(str(grid.fault_block[axis]) for axis in range(3))
-        cause = _FAULTS[Fault(grid.fault)].format(grid.fault_address % 2**64)
+        cause = faults.CAUSES[Fault(grid.fault)]
+        if grid.fault in (Fault.ILLEGAL_ADDRESS, Fault.MISALIGNED_ADDRESS):
+            cause += f" at {grid.fault_address % 2**64:#x}"
         return f"kernel {self._kernel_name(grid.image)} failed in block ({block}): {cause}"
 
 
@@ -151,12 +141,3 @@ def _new_queue(arena: Arena) -> Queue:
     pool.queues[queue.number] = address(queue)
     pool.queue_count += 1
     return queue
-
-
-def _failed_assertion(request: ServiceCall) -> bytes:
-    """The line is laid out as on CUDA, since programs and people search for it."""
-    condition, file, function = (read_text(request.operands[index]) for index in (0, 1, 3))
-    line = request.operands[2] & 0xFFFFFFFF
-    places = [where[axis] for where in (request.block, request.thread) for axis in range(3)]
-    layout = b"%s:%d: %s: block: [%d,%d,%d], thread: [%d,%d,%d] Assertion `%s` failed.\n"
-    return layout % (file, line, function, *places, condition)

@@ -1,0 +1,212 @@
+"""Graphs and their edges.
+
+Edge data can only loosen an order, so it is ignored: every edge is an ordinary one.
+"""
+
+from __future__ import annotations
+
+from runtime.api.declare import also, api
+from runtime.api.parameters import OptionalRef, Out, Pointer, Ref
+from runtime.core.devices import System
+from runtime.core.graph_resources import UserObject
+from runtime.core.graphs import Graph, Node, NodeKind
+from runtime.native import u32, u64
+from runtime.status import CudaError, Status, require
+
+_NO_DESTRUCTOR_SYNC = 1
+_MOVE = 1
+
+
+@api
+@also("cuGraphCreate")
+def cudaGraphCreate(_: System, flags: u32) -> Out[Graph]:
+    require(flags == 0)
+    return Graph()
+
+
+@api
+@also("cuGraphClone")
+def cudaGraphClone(graph: Graph) -> Out[Graph]:
+    return graph.clone()
+
+
+@api
+@also("cuGraphDestroy")
+def cudaGraphDestroy(graph: Graph) -> None:
+    graph.destroy()
+
+
+@api
+@also("cuGraphDestroyNode")
+def cudaGraphDestroyNode(node: Node) -> None:
+    node.remove()
+
+
+@api
+@also("cuGraphNodeFindInClone")
+def cudaGraphNodeFindInClone(original: Node, clone: Graph) -> Out[Node]:
+    for node in clone.nodes:
+        if node.original is original:
+            return node
+    raise CudaError(Status.INVALID_VALUE)
+
+
+@api
+@also("cuGraphNodeGetType")
+def cudaGraphNodeGetType(node: Node, kind: Ref[NodeKind]) -> None:
+    kind.set(node.work.kind)
+
+
+@api
+@also("cuGraphGetNodes")
+def cudaGraphGetNodes(graph: Graph, nodes: OptionalRef[Node], count: Ref[u64]) -> None:
+    count.set(_list(list(graph.nodes), nodes, count))
+
+
+@api
+@also("cuGraphGetRootNodes")
+def cudaGraphGetRootNodes(graph: Graph, nodes: OptionalRef[Node], count: Ref[u64]) -> None:
+    count.set(_list([node for node in graph.nodes if not node.dependencies], nodes, count))
+
+
+@api
+@also("cuGraphNodeGetDependencies")
+def cudaGraphNodeGetDependencies(node: Node, nodes: OptionalRef[Node], count: Ref[u64]) -> None:
+    count.set(_list(node.dependencies, nodes, count))
+
+
+@api
+@also("cuGraphNodeGetDependencies_v2")
+def cudaGraphNodeGetDependencies_v2(
+    node: Node, nodes: OptionalRef[Node], edge_data: OptionalRef[u64], count: Ref[u64]
+) -> None:
+    _clear(edge_data, count)
+    cudaGraphNodeGetDependencies(node, nodes, count)
+
+
+@api
+@also("cuGraphNodeGetDependentNodes")
+def cudaGraphNodeGetDependentNodes(node: Node, nodes: OptionalRef[Node], count: Ref[u64]) -> None:
+    count.set(_list(node.dependents, nodes, count))
+
+
+@api
+@also("cuGraphNodeGetDependentNodes_v2")
+def cudaGraphNodeGetDependentNodes_v2(
+    node: Node, nodes: OptionalRef[Node], edge_data: OptionalRef[u64], count: Ref[u64]
+) -> None:
+    _clear(edge_data, count)
+    cudaGraphNodeGetDependentNodes(node, nodes, count)
+
+
+@api
+@also("cuGraphGetEdges")
+def cudaGraphGetEdges(
+    graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], count: Ref[u64]
+) -> None:
+    edges = graph.edges
+    _list([edge[0] for edge in edges], earlier, count)
+    count.set(_list([edge[1] for edge in edges], later, count))
+
+
+@api
+@also("cuGraphGetEdges_v2")
+def cudaGraphGetEdges_v2(
+    graph: Graph,
+    earlier: OptionalRef[Node],
+    later: OptionalRef[Node],
+    edge_data: OptionalRef[u64],
+    count: Ref[u64],
+) -> None:
+    _clear(edge_data, count)
+    cudaGraphGetEdges(graph, earlier, later, count)
+
+
+@api
+@also("cuGraphAddDependencies")
+def cudaGraphAddDependencies(
+    graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], count: u64
+) -> None:
+    for edge in zip(nodes_at(earlier, count), nodes_at(later, count), strict=True):
+        graph.connect(*edge)
+
+
+@api
+@also("cuGraphAddDependencies_v2")
+def cudaGraphAddDependencies_v2(
+    graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], data: Pointer, count: u64
+) -> None:
+    cudaGraphAddDependencies(graph, earlier, later, count)
+
+
+@api
+@also("cuGraphRemoveDependencies")
+def cudaGraphRemoveDependencies(
+    graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], count: u64
+) -> None:
+    for edge in zip(nodes_at(earlier, count), nodes_at(later, count), strict=True):
+        graph.disconnect(*edge)
+
+
+@api
+@also("cuGraphRemoveDependencies_v2")
+def cudaGraphRemoveDependencies_v2(
+    graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], data: Pointer, count: u64
+) -> None:
+    cudaGraphRemoveDependencies(graph, earlier, later, count)
+
+
+@api
+@also("cuUserObjectCreate")
+def cudaUserObjectCreate(
+    pointer: Pointer, destructor: Pointer, references: u32, flags: u32
+) -> Out[UserObject]:
+    require(destructor and references and flags == _NO_DESTRUCTOR_SYNC)
+    return UserObject(pointer, destructor, references)
+
+
+@api
+@also("cuUserObjectRetain")
+def cudaUserObjectRetain(thing: UserObject, count: u32) -> None:
+    require(count)
+    thing.retain(count)
+
+
+@api
+@also("cuUserObjectRelease")
+def cudaUserObjectRelease(thing: UserObject, count: u32) -> None:
+    require(count)
+    thing.release(count)
+
+
+@api
+@also("cuGraphRetainUserObject")
+def cudaGraphRetainUserObject(graph: Graph, thing: UserObject, count: u32, flags: u32) -> None:
+    require(count and flags <= _MOVE)
+    graph.keep(thing, count)
+    if flags == _MOVE:
+        thing.release(count)
+
+
+@api
+@also("cuGraphReleaseUserObject")
+def cudaGraphReleaseUserObject(graph: Graph, thing: UserObject, count: u32) -> None:
+    graph.let_go(thing, count)
+
+
+def nodes_at(handles: Ref[Node], count: int) -> list[Node]:
+    require(handles or not count)
+    return list(map(Node.of, handles.get_all(count)))
+
+
+def _list(nodes: list[Node], target: Ref[Node], room: Ref[u64]) -> int:
+    """Fill the caller's array, if there is one, and give the count to report."""
+    if not target:
+        return len(nodes)
+    target.set_all([*nodes, *[None] * room.get()][: room.get()])
+    return min(len(nodes), room.get())
+
+
+def _clear(edge_data: Ref[u64], room: Ref[u64]) -> None:
+    if edge_data:
+        edge_data.set_all([0] * room.get())

@@ -1,0 +1,100 @@
+"""Virtual memory management."""
+
+from __future__ import annotations
+
+from runtime.api.caller import Caller
+from runtime.api.calls.pools import ON_DEVICE, PINNED, access_descriptions, device_at, device_for
+from runtime.api.declare import api
+from runtime.api.parameters import Out, Pointer, overwrite
+from runtime.api.structures import Location, MemoryProperties
+from runtime.backends.contract import Access
+from runtime.core import virtual_memory
+from runtime.core.devices import System
+from runtime.core.virtual_memory import Mapping, Physical, mapping_at, mappings_in
+from runtime.native import u32, u64
+from runtime.status import Status, require
+
+
+@api
+def cuMemGetAllocationGranularity(
+    system: System, properties: MemoryProperties, recommended: u32
+) -> Out[u64]:
+    require(recommended <= 1)
+    return device_at(system, properties.location).backend.virtual.granularity
+
+
+@api
+def cuMemAddressReserve(
+    caller: Caller, system: System, size: u64, align: u64, wish: Pointer, flags: u64
+) -> Out[Pointer]:
+    """CUDA promises no particular address, and this gives none."""
+    require(flags == 0)
+    context = caller.thread.context
+    return virtual_memory.reserve(context.device if context else system.device(0), size, align)
+
+
+@api
+def cuMemAddressFree(_: System, start: Pointer, size: u64) -> None:
+    virtual_memory.unreserve(start, size)
+
+
+@api
+def cuMemCreate(
+    system: System, size: u64, properties: MemoryProperties, flags: u64
+) -> Out[Physical]:
+    require(flags == 0)
+    return Physical(device_for(system, properties), size)
+
+
+@api
+def cuMemRelease(physical: Physical) -> None:
+    physical.release()
+
+
+@api
+def cuMemMap(start: Pointer, size: u64, offset: u64, physical: Physical, flags: u64) -> None:
+    require(flags == 0)
+    require(offset == 0, Status.NOT_SUPPORTED)
+    Mapping(physical.device.primary, start, size, physical)
+
+
+@api
+def cuMemUnmap(_: System, start: Pointer, size: u64) -> None:
+    mappings = mappings_in(start, size)
+    for context in list(mappings[0].physical.device.contexts):
+        context.wait_until_idle()  # A copy that lost its memory would take the process with it.
+    for mapping in mappings:
+        mapping.destroy()
+
+
+@api
+def cuMemSetAccess(
+    system: System, start: Pointer, size: u64, descriptions: Pointer, count: u64
+) -> None:
+    require(count)
+    for description in access_descriptions(descriptions, count):
+        require(description.access in tuple(Access))
+        device = device_at(system, description.location)
+        for mapping in mappings_in(start, size):
+            require(mapping.physical.device is device, Status.INVALID_DEVICE)
+            mapping.allow(Access(description.access))
+
+
+@api
+def cuMemGetAccess(system: System, location: Location, pointer: Pointer) -> Out[u64]:
+    mapping = mapping_at(pointer)
+    return mapping.access if device_at(system, location) is mapping.physical.device else Access.NONE
+
+
+@api
+def cuMemRetainAllocationHandle(pointer: Pointer) -> Out[Physical]:
+    physical = mapping_at(pointer).physical
+    physical.retain()
+    return physical
+
+
+@api
+def cuMemGetAllocationPropertiesFromHandle(
+    properties: MemoryProperties, physical: Physical
+) -> None:
+    overwrite(properties, MemoryProperties(PINNED, 0, (ON_DEVICE, physical.device.ordinal)))
