@@ -5,6 +5,7 @@ import os
 
 import runtime.start
 from interceptor.gate import entries, libc
+from runtime import observe
 from runtime.native import address, bind, live
 
 
@@ -31,7 +32,7 @@ def start(library_path: str, prefix: str, python: str, fingerprint: str) -> None
 
 def _observe(request: bytes) -> int:
     """Answers `zluda attach` with a string that the caller frees."""
-    return libc.strdup(b'{"events": []}')
+    return libc.strdup(observe.serve(request.decode()).encode())
 
 
 _OBSERVER = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(_observe)

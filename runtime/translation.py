@@ -92,6 +92,10 @@ class Image:
         sources = self._ptx_sources(capability=0)
         return min((source.architecture.number for source in sources), default=0)
 
+    def every_entry(self) -> list[Entry]:
+        """Its own, and the PTX of the units that were linked into it."""
+        return [*self.entries, *(entry for unit in self._linked for entry in unit)]
+
     def sources(self, capability: int) -> list[Source]:
         """Best first. Cubins come last: only one built with line information holds its PTX."""
         cubins = _ranked(_of_kind(Kind.CUBIN, self.entries), capability)

@@ -1,14 +1,12 @@
 """Formats a kernel's `printf`, whose arguments lie in a buffer, each aligned to its size."""
 
 import ctypes
-import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from runtime import libc
-from runtime.concurrency import Pair
-from runtime.native import address
+from runtime.native import load, u64
 
 _MODIFIERS = b"-+ #0123456789.*hlLzjt"
 _WIDE = frozenset(b"lzjt")
@@ -16,20 +14,28 @@ _INT, _LONG, _DOUBLE = struct.Struct("i"), struct.Struct("q"), struct.Struct("d"
 _LONGEST_TEXT = 1 << 20
 
 
-def format_at(template: int, arguments: int) -> tuple[bytes, int]:
+def format_text(template: bytes, arguments: int) -> tuple[bytes, int]:
     """Gives the text, and how many arguments it took."""
     values = _Arguments(arguments)
-    parts = _split(read_text(template))
+    parts = _split(template)
     text = b"".join(_convert(part, values) if is_field else part for part, is_field in parts)
     return text, values.count
 
 
-def read_text(start: int) -> bytes:
+def write_output(text: bytes) -> None:
+    """Through the application's own `stdout`, so that it follows what the host has printed."""
+    if text:
+        stream = load(u64, libc.stdout.address())
+        libc.fwrite(text, 1, len(text), stream)
+        libc.fflush(stream)
+
+
+def read_text(start: int, read: Callable[[int, int], bytes] = libc.read_memory) -> bytes:
     """A C string at an address that a kernel chose. It ends early where memory does."""
     text = b""
     while len(text) < _LONGEST_TEXT:
         position = start + len(text)
-        more = _read(position, 256 - position % 256)
+        more = read(position, 256 - position % 256)
         text += more.partition(b"\0")[0]
         if not more or 0 in more:
             break
@@ -45,7 +51,8 @@ class _Arguments:
         start = libc.round_up(self._position, layout.size)
         self._position = start + layout.size
         self.count += 1
-        value: int = layout.unpack(_read(start, layout.size).ljust(layout.size, b"\0"))[0]
+        data = libc.read_memory(start, layout.size)
+        value: int = layout.unpack(data.ljust(layout.size, b"\0"))[0]
         return value
 
 
@@ -96,12 +103,3 @@ def _print(field: bytes, *arguments: object) -> bytes:
 def _snprintf() -> "ctypes._CFunctionType":
     """`libc.snprintf` itself would pass a double as an integer."""
     return ctypes.CFUNCTYPE(ctypes.c_int)(libc.snprintf.address())
-
-
-def _read(start: int, size: int) -> bytes:
-    """Nothing where memory is not mapped: a fault here would take the interpreter with it."""
-    data = ctypes.create_string_buffer(size)
-    count = libc.process_vm_readv(
-        os.getpid(), Pair(address(data), size), 1, Pair(start, size), 1, 0
-    )
-    return data.raw[: max(count, 0)]
