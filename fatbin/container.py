@@ -105,6 +105,14 @@ def fatbin_size(data: memoryview, start: int = 0) -> int:
     return int(header_size + size)
 
 
+def elf_size(data: memoryview) -> int:
+    """Where the later of an ELF file's two tables ends, which for a cubin is its own end."""
+    if len(data) < _ELF.size:
+        return _ELF.size
+    segments, sections, *sizes = _ELF.unpack_from(data)
+    return int(max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3]))
+
+
 def entries(data: memoryview, start: int = 0) -> Iterator[Entry]:
     """Yields the entries of the fatbin at `start`, and raises at the first damaged one."""
     end = start + fatbin_size(data, start)
@@ -149,10 +157,7 @@ def image_at(address: int) -> memoryview:
     if magic == FATBIN_MAGIC:
         return _memory(address, fatbin_size(_memory(address, _FATBIN.size)))
     if magic == ELF_MAGIC:
-        segments, sections, *sizes = _ELF.unpack(_memory(address, _ELF.size))
-        # A cubin ends with one of its two tables.
-        size = max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3])
-        return _memory(address, size)
+        return _memory(address, elf_size(_memory(address, _ELF.size)))
     return memoryview(ctypes.string_at(address))
 
 

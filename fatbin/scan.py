@@ -21,9 +21,14 @@ _FATBIN_SECTIONS = (".nv_fatbin", ".nv_fatb", *_UNLINKED_SECTIONS)
 
 _FATBIN_HEADER = re.compile(re.escape(container.FATBIN_MAGIC) + rb"\x01\x00\x10\x00")
 _HEADER_BYTES = 16
+_MAX_HEADERS = 250_000
 _ENTRY_HEADER = re.compile(rb"[\x01\x02\x08]\x00\x01\x01.[\x00-\x0f]\x00\x00", re.S)
 _TEXT_AFTER_NUL = re.compile(rb"\0[^\0]")
 _NOT_PADDING = re.compile(rb"[^\0]")
+
+
+class _TooMuch(Exception):
+    """A file of nothing but headers would take many times its size in memory."""
 
 
 class Fatbin(NamedTuple):
@@ -51,11 +56,13 @@ class Scan:
                 self.problems.append(FormatError(stray.start(), problem))
             return
         self._sections = self._fatbin_sections(file.format)
+        self._steps = 0
         position = 0
-        while header := self._next_header(position):
-            self._salvage_gap(position, header.start())
-            position = self._read(header.start())
-        self._salvage_gap(position, len(file.data))
+        with suppress(_TooMuch):
+            while header := self._next_header(position):
+                self._salvage_gap(position, header.start())
+                position = self._read(header.start())
+            self._salvage_gap(position, len(file.data))
 
     def _fatbin_sections(self, kind: Format) -> list[Section]:
         found = []
@@ -87,13 +94,15 @@ class Scan:
 
     def _read(self, start: int) -> int:
         """Takes in the fatbin at `start`, and says where it ends."""
+        self._count(start)
         entries: list[Entry] = []
         try:
             end = start + container.fatbin_size(self._data, start)
             for entry in container.entries(self._data, start):
+                self._count(entry.offset)
                 entries.append(entry)
         except FormatError as error:
-            self.problems.append(error)
+            self.problems.append(error.with_traceback(None))
             following = self._next_header(max(error.offset, start + 1))
             end = following.start() if following else len(self._data)
             entries += self._intact_entries(error.offset + 1, end)
@@ -111,7 +120,7 @@ class Scan:
 
     def _intact_entries(self, position: int, end: int) -> Iterator[Entry]:
         while header := _ENTRY_HEADER.search(self._data, position, end):
-            position = header.end()
+            self._count(position := header.end())
             with suppress(FormatError):
                 entry, position = container.entry_at(self._data, header.start(), end)
                 yield entry
@@ -121,6 +130,13 @@ class Scan:
             section = self._section_at(offset)
             unlinked = section is not None and section.name in _UNLINKED_SECTIONS
             self.fatbins.append(Fatbin(offset, kept, unlinked, loose=section is None))
+
+    def _count(self, offset: int) -> None:
+        self._steps += 1
+        if self._steps > _MAX_HEADERS:
+            problem = f"the file has over {_MAX_HEADERS:,} headers; the rest were not read"
+            self.problems.insert(0, FormatError(offset, problem))
+            raise _TooMuch
 
     def _affordable(self, entry: Entry) -> bool:
         """The file has one budget, since many modest bombs do as much harm as a large one."""

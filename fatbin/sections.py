@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from fatbin.container import FormatError
+from fatbin.container import ELF_MAGIC, FormatError, elf_size
 
+_ELF_64 = ELF_MAGIC + b"\2"
 _PE_HEADER = struct.Struct("<4s2xH12xH2x")  # signature, sections, size of the optional header
 _PE_SECTION = struct.Struct("<8sI4xII16x")  # name, size in memory, size in the file, offset
 
@@ -22,14 +23,16 @@ class Section(NamedTuple):
 
 @contextmanager
 def reading_elf(data: memoryview) -> Iterator[ELFFile]:
-    stream = _ViewReader(data)
+    if data[:5] == _ELF_64 and (size := elf_size(data)) > len(data):
+        raise FormatError(len(data), f"the ELF file ends here, but its header claims {size} bytes")
+    stream = io.BufferedReader(_ViewReader(data))
     try:
-        yield ELFFile(io.BufferedReader(stream))
+        yield ELFFile(stream)
     except FormatError:
         raise
     except Exception:  # On corrupt tables pyelftools raises nearly anything.
-        problem = "the ELF file is cut short, or its tables are corrupt"
-        raise FormatError(min(stream.tell(), len(data)), problem) from None
+        offset = min(stream.tell(), len(data))
+        raise FormatError(offset, "the ELF file's tables are corrupt") from None
 
 
 def elf_sections(elf: ELFFile, kind: str | None = None) -> list[Section]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from runtime.cache import PRODUCT_ROOT
 from runtime.detached import start_detached
+from runtime.messages import say
 from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
 
 Start = Callable[[list[str], dict[bytes, bytes], int], None]
@@ -17,7 +18,6 @@ Start = Callable[[list[str], dict[bytes, bytes], int], None]
 
 _BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import translator.worker as w; w.serve()"
 _FOREIGN_VARIABLES = (b"PYTHON", b"LD_PRELOAD", b"LD_AUDIT")
-_NOTICE = b"zluda: translating kernels; later runs will find them in the cache\n"
 
 
 class WorkerLost(Exception):
@@ -70,8 +70,7 @@ class Worker:
             else:
                 self._notice_after = None
                 if os.isatty(2):
-                    with suppress(OSError):
-                        os.write(2, _NOTICE)
+                    say("translating kernels; later runs will find them in the cache")
         return channel.receive()
 
     def _hang_up(self) -> None:
@@ -97,6 +96,9 @@ class _Channel:
         }
         try:
             start(command, environment, theirs.fileno())
+        except OSError:
+            self._socket.close()
+            raise
         finally:
             theirs.close()
 

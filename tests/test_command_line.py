@@ -34,10 +34,10 @@ def test_options_reach_the_environment_and_the_rest_reach_the_program(launcher):
         ([], {}, "no program"),
         (["--backend"], {}, "needs a value"),
         (["--fast", "true"], {}, "unknown option"),
-        (["--backend", "rocm", "true"], {}, "no rocm back end"),
         (["true"], {"ZLUDA_BACKEND": "metal"}, "ZLUDA_BACKEND: unknown back end"),
         (["--compute-capability", "86", "true"], {}, "X.Y"),
         (["--trace", "/no/such/folder/t.json", "true"], {}, "cannot write"),
+        (["--trace", "/dev/null", "true"], {}, "not a regular file"),
     ],
 )
 def test_a_bad_setting_stops_before_the_program_starts(words, env, cause):
@@ -45,6 +45,21 @@ def test_a_bad_setting_stops_before_the_program_starts(words, env, cause):
     assert result.returncode == 2
     assert result.stderr.startswith("zluda: ")
     assert cause in result.stderr
+
+
+def test_a_trace_starts_afresh_but_not_under_a_nested_run(tmp_path):
+    trace = tmp_path / "trace.json"
+    trace.write_text("left over")
+    script = ("sh", "-c", '"$0" && "$1" "$0"', two_kernels(), ZLUDA_RUN)
+    assert_passed(run(ZLUDA_RUN, "--trace", trace.name, *script, cwd=tmp_path))
+    events = json.loads(trace.read_text())["traceEvents"]
+    assert [event["name"] for event in events].count("cudaMalloc") == 2
+
+
+def test_a_trace_never_overwrites_a_program(tmp_path):
+    (tmp_path / "app").write_text("#!/bin/sh\n")
+    assert run(ZLUDA_RUN, "--trace", tmp_path / "app", "true").returncode == 2
+    assert (tmp_path / "app").read_text() == "#!/bin/sh\n"
 
 
 def test_devices_lists_the_cpu():

@@ -86,6 +86,11 @@ def test_ptx_that_a_nul_cuts_short(tmp_path):
     assert dump_damaged(tmp_path / "k.ptx") == {"first"}
 
 
+def test_a_file_of_nothing_but_headers(tmp_path):
+    (tmp_path / "x.fatbin").write_bytes(fatbin(FIRST) + fatbin(entry(b"") * 1_000_000))
+    assert dump_damaged(tmp_path / "x.fatbin") == {"first"}
+
+
 def test_a_truncated_wheel(tmp_path):
     with zipfile.ZipFile(tmp_path / "x.whl", "w") as wheel:
         wheel.writestr("k.ptx", ptx())

@@ -8,7 +8,7 @@ from zluda.settings import UsageError
 
 
 def devices() -> list[reports.Backend]:
-    return [_report(backend) for backend in registry.BACKENDS]
+    return [_report(registry.find(name)) for name in registry.MODULES]
 
 
 def target_of(backend: str) -> str:

@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from elftools.elf.sections import SymbolTableSection
 
+from fatbin.container import FormatError
 from fatbin.files import File
 from fatbin.sections import reading_elf
+from interceptor.errors import InterceptorError
 from interceptor.locate import find_library
 from interceptor.locate.binary import Binary
 from interceptor.locate.stripped import code_pieces
 
-_NAME = r"(?:__cuda|cuda|cu)[A-Z]\w+"
+# nvcc's device link defines the functions that are left out here.
+_NAME = r"(?!__cudaRegisterLinkedBinary)(?:__cuda|cuda|cu)[A-Z]\w+"
 
 
 class Symbols(NamedTuple):
@@ -46,7 +49,15 @@ def symbols(file: File) -> Symbols:
 
 def static_calls(file: File) -> set[str] | None:
     """The functions of the file's own cudart that its other code uses. None if it has none."""
-    binary = _binary(file)
+    try:
+        return _static_calls(_binary(file))
+    except (InterceptorError, OSError):
+        raise
+    except Exception:  # The locator is written for files that the loader has accepted.
+        raise FormatError(0, "the ELF file's program headers or symbols are corrupt") from None
+
+
+def _static_calls(binary: Binary) -> set[str] | None:
     library = find_library(binary)
     if library is None:
         return None

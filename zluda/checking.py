@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from fatbin.container import FormatError
 from fatbin.files import File, Format
 from interceptor.errors import UnknownCudart
-from runtime.api.calls import IMPLEMENTATIONS
-from runtime.api.hot import NATIVE_ONLY
+from runtime.api.calls import is_implemented
 from runtime.api.table import EXPORTS
 from zluda import calls
 from zluda.backends import target_of
@@ -59,19 +58,12 @@ def _check_calls(files: list[File], findings: Findings) -> set[str]:
                 findings.notes.append(f"{file.name} looks up the driver's functions as it runs")
 
     known = {export.symbol for export in EXPORTS}
+    implemented = {export.symbol for export in EXPORTS if is_implemented(export)}
     # A function that is merely named like CUDA's may be another library's own.
-    missing = {name for used in uses.values() for name in used} - _implemented() - (defined - known)
+    missing = {name for used in uses.values() for name in used} - implemented - (defined - known)
+    cause = "this CUDA function is not implemented"
+    advice = "it returns an error, so the program runs only if it avoids or survives the call"
     for path, used in uses.items():
         for name in sorted(used & missing):
-            advice = (
-                "it returns an error, so the program runs only if it avoids or survives the call"
-            )
-            findings.add(
-                "call", "this CUDA function is not implemented", advice, Subject(path, name)
-            )
+            findings.add("call", cause, advice, Subject(path, name))
     return {path for path, used in uses.items() if used}
-
-
-def _implemented() -> set[str]:
-    meanings = IMPLEMENTATIONS.keys() | NATIVE_ONLY.keys()
-    return {export.symbol for export in EXPORTS if export.meaning in meanings}

@@ -4,28 +4,28 @@ import os
 from collections.abc import Iterable
 
 from interceptor import kit
-from runtime.backends.cpu.grid import LAYOUTS, ROWS
 from runtime.translation import Module
 from zluda.findings import Findings
 from zluda.kernel_jobs import load_kernels, run_jobs
 from zluda.output_files import Names, write_file
 from zluda.program import Program
 from zluda.reports import Compilation
-from zluda.translators import Translators, check_target
+from zluda.translators import Translators, find_target
 
 
 def compile_ahead(
     paths: Iterable[str], target: str, capability: int | None, all_shapes: bool, folder: str | None
 ) -> Compilation:
-    check_target(target)
+    described = find_target(target)
+    usual, *others = described.variants
     kit.current()  # A first run would otherwise build it. This also refuses an unsafe cache.
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
 
     def translate(module: Module, name: str) -> bytes:
-        for variant in range(LAYOUTS) if all_shapes else ():
+        for variant in others if all_shapes else ():
             module.kernel(name, target, variant)
-        binary = module.kernel(name, target, ROWS).binary
+        binary = module.kernel(name, target, usual).binary
         return binary if folder is not None else b""
 
     findings = Findings()
@@ -37,7 +37,7 @@ def compile_ahead(
         done = run_jobs(translators, "translating", translate, jobs, findings)
     names = Names()
     files = [
-        write_file(folder, names.claim(job.name, f".{target}.bin"), binary)
+        write_file(folder, names.claim(job.name, described.suffix), binary)
         for job, binary in done
         if folder is not None
     ]

@@ -1,6 +1,7 @@
 """Gathers the files that make up a program: those that a path names, and their libraries."""
 
 import re
+import resource
 from typing import NamedTuple
 
 from fatbin.container import FormatError
@@ -30,6 +31,9 @@ class Program:
     def __init__(self, path: str, findings: Findings) -> None:
         self.parts: list[Part] = []
         self._findings = findings
+        # Each mapped file holds a descriptor, and a folder may have thousands.
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         files = list(open_path(path))
         if not files:
             findings.add_unreadable(path, "it holds no program, library or device code")
@@ -67,11 +71,9 @@ class Program:
             if name in _PROVIDED:
                 continue
             if _NEEDS_NVIDIA_DRIVER.match(name):
+                cause = "this NVIDIA library is not implemented"
                 advice = "build the program without it, if it has such an option"
-                subject = Subject(file.name, name)
-                self._findings.add(
-                    "library", "this NVIDIA library is not implemented", advice, subject
-                )
+                self._findings.add("library", cause, advice, Subject(file.name, name))
             elif name not in self._seen:
                 self._seen.add(name)
                 if path := libraries.find(name, rpath, linkage.runpath):
@@ -92,6 +94,5 @@ class Program:
             self._findings.notes.append(f"{name}, which {file.name} needs, was not found")
 
     def _foreign(self, file: File, cause: str) -> None:
-        self._findings.add(
-            "platform", cause, "use its build for Linux on x86-64", Subject(file.name, "")
-        )
+        advice = "use its build for Linux on x86-64"
+        self._findings.add("platform", cause, advice, Subject(file.name, ""))

@@ -14,7 +14,8 @@ usage: zluda-run [OPTION...] [--] APP [ARG...]
 {SUMMARY}
 
 options, with the environment variables that stand for them:
-  --backend {"|".join(settings.BACKENDS)}        where kernels run          ZLUDA_BACKEND
+  --backend B               where kernels run          ZLUDA_BACKEND
+                            ({", ".join(settings.BACKENDS)})
   --compute-capability X.Y  what the device reports    ZLUDA_COMPUTE_CAPABILITY
   --trace FILE              write a Chrome trace       ZLUDA_TRACE
   --cache-dir DIR           where translations stay    ZLUDA_CACHE_DIR
@@ -26,6 +27,7 @@ examples:
   zluda-run --trace app.json ./app      open app.json in Perfetto
   zluda check ./app                     ask beforehand whether it will run"""
 
+_TRACE_BEGUN = "ZLUDA_TRACE_BEGUN"
 _USAGE_STATUS = 2
 _FAILURE_STATUS = 125  # As `env` and `timeout` say that the failure is theirs, not the program's.
 
@@ -42,16 +44,25 @@ def main(words: list[str] | None = None) -> int:
     prefer_own_packages()
     from interceptor.errors import InterceptorError
     from interceptor.launch import launch
-    from runtime.cache import CacheError
 
     try:
-        launch(command, variables)
+        launch(command, variables | _begin_trace(variables.get("ZLUDA_TRACE")))
     except InterceptorError as error:
         return _fail(error, error.status)
-    except CacheError as error:
+    except OSError as error:
         return _fail(error, _FAILURE_STATUS)
     except KeyboardInterrupt:
         return 130
+
+
+def _begin_trace(path: str | None) -> dict[str, str]:
+    """Every process of a run adds to one file, so only the outermost `zluda-run` empties it."""
+    if path is None or os.environ.get(_TRACE_BEGUN) == path:
+        return {}
+    from runtime.observe import trace_file
+
+    trace_file.create(path)
+    return {_TRACE_BEGUN: path}
 
 
 def _parse(words: list[str]) -> tuple[dict[str, str | None], list[str]]:

@@ -2,9 +2,9 @@
 
 import os
 
-BACKENDS = ("auto", "cpu")
+BACKENDS = ("auto", "cpu", "rocm", "cuda")
 STAGES = ("ptx", "ir", "llvm", "asm")
-_PLANNED_BACKENDS = ("rocm", "level-zero", "cuda")
+_PLANNED_BACKENDS = ("level-zero",)
 _OLDEST_CAPABILITY = 50
 
 
@@ -16,7 +16,7 @@ def _backend_name(name: str) -> str:
     if name in _PLANNED_BACKENDS:
         raise UsageError(f"this version has no {name} back end\n  help: use --backend cpu")
     if name not in BACKENDS:
-        raise UsageError(f"unknown back end {name!r}\n  help: use {' or '.join(BACKENDS)}")
+        raise UsageError(f"unknown back end {name!r}\n  help: use {', '.join(BACKENDS)}")
     return name
 
 
@@ -32,9 +32,18 @@ def _capability_text(text: str) -> str:
 def trace_file(path: str) -> str:
     path = _absolute(path)
     existing = path if os.path.exists(path) else os.path.dirname(path)
-    if os.path.isdir(path) or not os.access(existing, os.W_OK):
+    if not os.access(existing, os.W_OK):
         raise UsageError(f"cannot write the trace to {path}")
+    if existing == path and not os.path.isfile(path):
+        raise UsageError(f"cannot write the trace to {path}, which is not a regular file")
+    if existing == path and _is_program(path):
+        raise UsageError(f"{path} is a program\n  help: name the trace's file before the program")
     return path
+
+
+def _is_program(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(4).startswith((b"\x7fELF", b"#!"))
 
 
 def _absolute(path: str) -> str:

@@ -11,7 +11,7 @@ from zluda.device_code import device_code
 from zluda.inspection import matches
 from zluda.kernel_jobs import load_modules
 from zluda.reports import Listing
-from zluda.translators import Translators, check_target
+from zluda.translators import Translators, find_target
 
 
 def show(
@@ -19,7 +19,7 @@ def show(
 ) -> Iterator[Listing]:
     """A listing without a name stands for a file that is unreadable or damaged."""
     if (stage, target) != ("ptx", "cpu"):
-        check_target(target)
+        find_target(target)
     with Translators() as translators:
         for file in (file for path in paths for file in open_path(path)):
             if isinstance(file, Unreadable):
@@ -46,9 +46,8 @@ def _show_file(
     scan = Scan(file)
     yield from (listing("", ValueError(f"{file.name}: {problem}")) for problem in scan.problems)
     code = list(device_code(file.name, scan.fatbins))
-    for (_, machine_kernels), module in zip(
-        code, load_modules(translators, code, capability), strict=True
-    ):
+    modules = load_modules(translators, code, capability)
+    for (_, machine_kernels), module in zip(code, modules, strict=True):
         if isinstance(module, TranslationFailure):
             affected = wanted(machine_kernels) if machine_kernels else [""]
             yield from (listing(name, module) for name in affected[:1])

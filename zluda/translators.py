@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from runtime import cache
 from runtime.translation import TranslationFailure, Translator
@@ -13,6 +13,9 @@ from runtime.worker_client import Worker
 from zluda import terminal
 from zluda.parallel import cores
 from zluda.settings import UsageError
+
+if TYPE_CHECKING:
+    from translator.targets.target import Target
 
 T = TypeVar("T")
 
@@ -71,9 +74,10 @@ class Translators:
         )
 
 
-def check_target(target: str) -> None:
+def find_target(target: str) -> "Target":
     from translator.pipeline import TARGETS
 
     if target not in TARGETS:
         known = ", ".join(TARGETS)
         raise UsageError(f"this version cannot translate for {target!r}\n  help: it has {known}")
+    return TARGETS[target]

@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add("paths", nargs="+", metavar="PATH")
     add("--json", action="store_true", help="print JSON")
     add("--all", action="store_true", help=f"list more than {_SUBJECTS_SHOWN} names for a cause")
-    add("--backend", metavar="B", help=" or ".join(settings.BACKENDS))
+    add("--backend", metavar="B", help=", ".join(settings.BACKENDS))
     add("--compute-capability", metavar="X.Y", help="as it will be given to zluda-run")
 
 

@@ -55,6 +55,8 @@ def main(arguments: Namespace) -> int:
         files.append(file)
         if file.modules and not arguments.json:
             _print_file(file, hint=not arguments.no_kernels)
+        elif not (arguments.json or file.problems) and len(arguments.paths) > 1:
+            say(f"{file.path}: nothing to list", terminal.DIM)
         for problem in file.problems:
             terminal.complain(f"{file.path}: {problem}")
     if arguments.json:
