@@ -197,7 +197,7 @@ class Writer:
 
     def cast(self, opcode: str, operand: Operand, type: Type, lanes: int = 0) -> Operand:
         lanes = lanes or operand.lanes
-        if (type, lanes) == operand[:2]:
+        if (type.name, lanes) == (operand.type.name, operand.lanes):
             return operand
         return self.value(type, lanes, f"{opcode} {operand} to {spell(type, lanes)}")
 
@@ -242,7 +242,7 @@ class Writer:
         return packed
 
     def concatenate(self, parts: Sequence[Operand]) -> Operand:
-        """Join vectors of one length, whose number is a power of two."""
+        """Join vectors of one length. Zeros fill the result up to a power of two of them."""
         while len(parts) > 1:
             order = range(2 * parts[0].lanes)
             parts = [self.shuffle(order, *parts[i : i + 2]) for i in range(0, len(parts), 2)]

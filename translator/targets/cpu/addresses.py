@@ -9,7 +9,7 @@ from typing import NamedTuple
 from runtime.backends.cpu.warp import SHARED_SLACK
 from runtime.kernel_record import LANES
 from translator.analysis.shapes import Shape
-from translator.ir import I32, I64, VOID, Instruction, Op, Space, Value
+from translator.ir import I1, I32, I64, VOID, Instruction, Op, Space, Type, Value
 from translator.targets.cpu import lanes
 from translator.targets.cpu.context import Context, constant_of, defined_by
 from translator.targets.cpu.lanes import Lanes
@@ -29,6 +29,8 @@ class Indexed(NamedTuple):
     indices: Operand
     signed: bool
     scale: int
+    source: Value | None = None
+    """Of the indices."""
 
 
 @dataclass
@@ -105,12 +107,25 @@ class Address:
         wanted = out.compare("ne", out.binary("and", context.mask, neighbours), 0)
         return out.select(wanted, self.of_run(run), out.pointer(context.of_block("shared")))
 
-    def element_mask(self, run: Run, count: int) -> Operand:
-        """Which elements of the run's range the running lanes touch."""
-        owners = [LANES] * run.length
-        for lane, element in enumerate(run.elements, run.first_lane):
-            owners[element : element + count] = [lane] * count
-        return self.context.out.shuffle(owners, self.context.predicate())
+    def pieces(self, run: Run, size: int, count: int) -> list[tuple[Operand, Operand]]:
+        """The run's range in equal vectors: each one's pointer, and the elements wanted of it."""
+        context, out = self.context, self.context.out
+        if run.length == len(run.elements) or list(run.elements) != sorted(run.elements):
+            owners = [LANES] * run.length
+            for lane, element in enumerate(run.elements, run.first_lane):
+                owners[element : element + count] = [lane] * count
+            return [(self.of_run(run), out.shuffle(owners, context.predicate()))]
+        # Asked to spread a mask out, LLVM would move its bits one by one.
+        width, found = min(run.length & -run.length, 64), []
+        for first in range(0, run.length, width):
+            earlier = run.first_lane + sum(element < first for element in run.elements)
+            places = sum(1 << e - first for e in run.elements if first <= e < first + width)
+            bits = out.resize(out.binary("lshr", context.mask, earlier % LANES), I64)
+            spread = out.call("llvm.x86.bmi.pdep.64", I64, 1, bits, bits.like(places))
+            word = out.resize(out.binary("mul", spread, (1 << count) - 1), Type(f"i{width}", width))
+            pointer = out.offset(self.of_run(run), first * size)
+            found.append((pointer, out.cast("bitcast", word, I1, width)))
+        return found
 
     def prefetch(self, run: Run, size: int, writing: bool) -> None:
         """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
@@ -131,7 +146,7 @@ class Address:
 
     def scattered(self) -> Operand:
         """A vector of pointers, in the form that x86 gathers with."""
-        out, (base, index, signed, scale) = self.context.out, self._indexed()
+        out, (base, index, signed, scale, _) = self.context.out, self._indexed()
         step = out.binary("mul", out.resize(index, I64, signed), scale)
         return out.offset(self._origin() if self.in_window else out.pointer(base), step)
 
@@ -153,7 +168,26 @@ class Address:
                 value, scale = product.args[0], factor if product.op is Op.MUL else 1 << factor
         if (widening := defined_by(value, Op.SEXT, Op.ZEXT)) and widening.args[0].type is I32:
             value, signed = widening.args[0], widening.op is Op.SEXT
-        return Indexed(base, context.vector(value), signed, scale)
+        return Indexed(base, context.vector(value), signed, scale, value)
+
+    def either_of_two(self) -> tuple[Operand, Operand, Operand] | None:
+        """Where one bit chooses the address: the lanes that have it set, and both pointers.
+
+        The double-precision sine and cosine pick their coefficients so.
+        """
+        context, out = self.context, self.context.out
+        base, index, _, scale, source = self._indexed()
+        choice = source and defined_by(source, Op.AND)
+        bit = (choice and constant_of(choice.args[1])) or 0
+        if bit <= 0 or bit.bit_count() > 1:
+            return None
+        is_set, harmless = out.compare("ne", index, 0), out.pointer(context.of_block("shared"))
+        with_bit, pointer = context.bits(is_set), out.pointer(base)
+        return (
+            is_set,
+            out.select(out.compare("ne", with_bit, 0), out.offset(pointer, bit * scale), harmless),
+            out.select(out.compare("ne", with_bit, context.mask), pointer, harmless),
+        )
 
     def guess_dense(self, stride: int) -> tuple[Address, list[Operand]] | None:
         """An address with neighbours side by side, and the conditions under which it is this one.
@@ -163,7 +197,7 @@ class Address:
         context, out = self.context, self.context.out
         if not self.shape.is_varying or self.source in context.plan.provenance.from_data:
             return None
-        base, index, signed, scale = self._indexed()
+        base, index, signed, scale, _ = self._indexed()
         if stride % scale:
             return None
         step, held = stride // scale, out.spill(index)

@@ -37,6 +37,11 @@ class _Reader:
                 lambda: self._dense(address, runs),
                 lambda: address.rarely(("load", self.type, self.count), [], self._gather),
             )
+        if two := address.either_of_two():
+            is_set, *pointers = two
+            pairs = zip(*(self._scalars(address, pointer) for pointer in pointers), strict=True)
+            out = context.out
+            return [out.select(is_set, *(out.splat(each, LANES) for each in p)) for p in pairs]
         if guess := address.guess_dense(self.type.size * self.count):
             dense, conditions = guess
             return context.choose(
@@ -71,10 +76,14 @@ class _Reader:
             loaded = out.load(address.readable(run), type, run.length)
         else:
             address.prefetch(run, type.size, writing=False)
-            name, mask = mangle(type, run.length), address.element_mask(run, self.count)
-            operands = address.of_run(run), mask, constant(type, 0, run.length)
-            loaded = out.call(
-                f"llvm.masked.load.{name}.p0", type, run.length, *operands, align=type.size
+            pieces = address.pieces(run, type.size, self.count)
+            zeros = constant(type, 0, run.length // len(pieces))
+            name = f"llvm.masked.load.{mangle(type, zeros.lanes)}.p0"
+            loaded = out.concatenate(
+                [
+                    out.call(name, type, zeros.lanes, *each, zeros, align=type.size)
+                    for each in pieces
+                ]
             )
         return [out.shuffle((e + i for e in run.elements), loaded) for i in range(self.count)]
 

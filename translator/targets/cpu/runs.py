@@ -51,5 +51,6 @@ def _run(first_lane: int, offsets: Table, size: int, count: int) -> Run:
     start = min(offsets)
     elements = tuple((offset - start) // size for offset in offsets)
     needed = max(elements) + count
-    whole_registers = -(-needed // 16) * 16
+    per_register = max(16, 64 // size)
+    whole_registers = -(-needed // per_register) * per_register
     return Run(first_lane, start, elements, min(whole_registers, 1 << (needed - 1).bit_length()))

@@ -85,13 +85,12 @@ def _dense(address: Address, runs: Sequence[Run], vectors: Sequence[Operand]) ->
         for lane, element in enumerate(run.elements, run.first_lane):
             sources[element : element + count] = range(lane, LANES * count, LANES)
         address.prefetch(run, type.size, writing=True)
-        operands = (
-            out.shuffle(sources, all_values),
-            address.of_run(run),
-            address.element_mask(run, count),
-        )
-        name = f"llvm.masked.store.{mangle(type, run.length)}.p0"
-        out.call(name, VOID, 1, *operands, align=type.size)
+        pieces = address.pieces(run, type.size, count)
+        width = run.length // len(pieces)
+        for first, piece in zip(range(0, run.length, width), pieces, strict=True):
+            values = out.shuffle(sources[first : first + width], all_values)
+            name = f"llvm.masked.store.{mangle(type, width)}.p0"
+            out.call(name, VOID, 1, values, *piece, align=type.size)
 
 
 def _scatter(address: Address, vectors: Sequence[Operand]) -> None:
