@@ -11,7 +11,7 @@ from translator.link.symbol_tables import SymbolTables, table
 _CODE = elf.SHF_ALLOC | elf.SHF_EXECINSTR
 _DATA = elf.SHF_ALLOC | elf.SHF_WRITE
 _SEGMENT_FLAGS = {elf.SHF_ALLOC: elf.PF_R, _CODE: elf.PF_R | elf.PF_X, _DATA: elf.PF_R | elf.PF_W}
-_PROGRAM_HEADER_COUNT = len(_SEGMENT_FLAGS) + 2
+_PROGRAM_HEADER_COUNT = len(_SEGMENT_FLAGS) + 3
 _POINTER_BYTES = 8
 
 _T = TypeVar("_T")
@@ -169,6 +169,10 @@ def _program_headers(segments: Sequence[Sequence[Section]], dynamic: Section) ->
         headers += header(elf.PT_LOAD, flags, start, stored_end, sections[-1].end, elf.PAGE_BYTES)
     writable = elf.PF_R | elf.PF_W
     headers += header(elf.PT_DYNAMIC, writable, dynamic.address, dynamic.end, dynamic.end, 8)
+    # HIP finds a kernel's description through this header.
+    notes = [each for each in segments[0] if each.kind == elf.SHT_NOTE]
+    start, end = (notes[0].address, notes[0].end) if notes else (0, 0)
+    headers += header(elf.PT_NOTE if notes else elf.PT_NULL, elf.PF_R, start, end, end, 4)
     return headers + header(elf.PT_GNU_STACK, writable, 0, 0, 0, 16)
 
 
@@ -180,6 +184,16 @@ def _file(program: Program, program_headers: bytes, indexes: dict[Section, int])
         kind = names.offset(each.name), each.kind, each.flags
         extent = each.address, each.address, len(each.data)
         details = indexes[each.link] if each.link else 0, each.info, each.alignment
+        section_headers.append(elf.SECTION_HEADER.pack(*kind, *extent, *details, each.entry_bytes))
+    # HIP reads only .symtab, and crashes without .strtab, so the dynamic tables serve as both.
+    symbols = next(each for each in indexes if each.kind == elf.SHT_DYNSYM)
+    strings = next(each for each in indexes if each.kind == elf.SHT_STRTAB)
+    for name, table_kind, each, link in (
+        (".strtab", elf.SHT_STRTAB, strings, 0),
+        (".symtab", elf.SHT_SYMTAB, symbols, len(section_headers)),
+    ):
+        kind, extent = (names.offset(name), table_kind, 0), (0, each.address, len(each.data))
+        details = link, each.info, each.alignment
         section_headers.append(elf.SECTION_HEADER.pack(*kind, *extent, *details, each.entry_bytes))
     kind = names.offset(".shstrtab"), elf.SHT_STRTAB, 0
     section_headers.append(
