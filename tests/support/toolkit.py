@@ -75,6 +75,16 @@ def build(*sources: Path, flags: Sequence[Argument] = (), cuda: int = 13, name: 
     )
 
 
+def host_library(source: Path, *flags: Argument) -> Path:
+    """A shared library, from a fixture written in C."""
+    options = ("-x", "c", "-O1", "-shared", "-fPIC", *flags)
+    return _cached(
+        f"{source.stem}.so",
+        [*options, source.read_bytes()],
+        lambda output: _run_tool("g++", *options, source, "-o", output),
+    )
+
+
 def source_file(text: str, name: str = "program.cu") -> Path:
     """A file that holds `text`, for a program short enough to stand in its test."""
     return _cached(name, [text], lambda output: output.write_text(text))

@@ -1,0 +1,1 @@
+"""Emulated GPUs, beneath their vendors' real runtimes (see docs/testing.md)."""
