@@ -1,0 +1,189 @@
+"""A device and its sessions, over the vendor's library."""
+
+import ctypes
+from collections.abc import Callable
+
+from runtime import libc
+from runtime.backends.attributes import Attribute
+from runtime.backends.contract import Description, Memory, Operations
+from runtime.backends.gpu import device, launches, session
+from runtime.backends.gpu.abi import ENTRY
+from runtime.backends.gpu.driver import queues, table, transfers
+from runtime.backends.gpu.driver.library import Library
+from runtime.backends.gpu.driver.state import DRIVER, Marker, Queue
+from runtime.backends.gpu.driver.table import Call
+from runtime.backends.gpu.launches import WORKSPACE_BYTES, Program
+from runtime.concurrency import Pair
+from runtime.messages import say_once
+from runtime.native import address, live, offset
+from runtime.status import CudaError, Status
+
+NATIVE = (launches, queues, transfers)
+
+_ALIGNMENT = 512
+_STACK_LIMIT = 0
+_STACK_FACTOR = 4
+"""A program sizes its stack for the frames of NVIDIA's compiler, and ours may be larger."""
+_ALLOCATORS = {
+    Memory.DEVICE: (Call.ALLOCATE, 0, Call.FREE),
+    Memory.PINNED: (Call.ALLOCATE_PINNED, table.PORTABLE_AND_MAPPED, Call.FREE_PINNED),
+    Memory.MANAGED: (Call.ALLOCATE_MANAGED, table.ATTACH_GLOBAL, Call.FREE),
+}
+"""For each kind of memory: how it is allocated, with which flags, and how it is freed."""
+
+
+class Device(device.Device):
+    def __init__(self, library: Library, ordinal: int, description: Description) -> None:
+        super().__init__(description)
+        self._library = library
+        self.selector = library.selector(ordinal)
+        self._allocations: dict[int, tuple[Call, int]] = {}
+        """How each is freed, and where the driver's own allocation starts."""
+        self._markers: dict[int, Marker] = {}
+        self._spare_markers: dict[bool, list[Marker]] = {False: [], True: []}
+        self.closed_queues: list[Queue] = []
+        """Markers may still point at them."""
+        functions = queues.submit, queues.finish, queues.reach, queues.variant
+        self.operations = Operations(*map(address, functions))
+        _connect(library)
+
+    @property
+    def driver(self) -> Library:
+        """The library, with this device selected for the calling thread."""
+        self._library.attempt(Call.SELECT, self.selector)
+        return self._library
+
+    def open_session(self) -> "Session":
+        return Session(self)
+
+    def explain(self, error: int) -> str:
+        return f"{self._library.table.vendor} reports {self._library.name_error(error)}"
+
+    def free_bytes(self) -> int:
+        return self.driver.get(Call.GET_FREE_MEMORY, Pair())
+
+    def allocate(self, size: int, kind: Memory, align: int) -> int:
+        allocate, flags, free = _ALLOCATORS[kind]
+        align = max(align, _ALIGNMENT)
+        if size + align >= 1 << 63:
+            raise CudaError(Status.OUT_OF_MEMORY)
+        whole = self.driver.get(allocate, size, flags)
+        if whole % align:
+            misaligned, whole = whole, self.driver.get(allocate, size + align, flags)
+            self.driver.call(free, misaligned)
+        start = libc.round_up(whole, align)
+        self._allocations[start] = free, whole
+        return start
+
+    def free(self, address: int) -> None:
+        self.driver.attempt(*self._allocations.pop(address))
+
+    def register(self, address: int, size: int, writable: bool) -> int:
+        self.driver.call(Call.REGISTER, address, size, table.PORTABLE_AND_MAPPED)
+        return self.driver.get(Call.GET_DEVICE_POINTER, address, 0)
+
+    def unregister(self, address: int) -> None:
+        self.driver.attempt(Call.UNREGISTER, address)
+
+    def read(self, start: int, size: int) -> bytes:
+        found = Pair()
+        if self.driver.attempt(Call.FIND_ALLOCATION, found, address(found) + 8, start):
+            return b""
+        data = ctypes.create_string_buffer(max(min(size, found.first + found.second - start), 0))
+        return data.raw if self._copy(address(data), start, len(data)) else b""
+
+    def write(self, start: int, data: bytes) -> None:
+        source = ctypes.create_string_buffer(data)
+        if not self._copy(start, address(source), len(data)):
+            raise CudaError(Status.UNKNOWN)
+
+    def load_binary(self, program: Program, binary: bytes, name: Callable[[], str]) -> None:
+        most = self.description.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
+        if error := self.driver.attempt(Call.LOAD_MODULE, program, binary):
+            say_once(f"cannot load kernel {name()}: {self.explain(error)}")
+            raise CudaError(min(error, Status.UNKNOWN))
+        program.function = self.driver.get(Call.GET_FUNCTION, program.module, ENTRY.encode())
+        self.driver.allow_shared_memory(program.function, most)
+
+    def unload_binary(self, program: Program) -> None:
+        self.driver.attempt(Call.UNLOAD_MODULE, program.module)
+
+    def resident_blocks(self, program: int, threads: int, dynamic_shared: int) -> int:
+        loaded = Program.at(program)
+        shared = loaded.shared_bytes + dynamic_shared
+        return self.driver.get(Call.GET_OCCUPANCY, loaded.function, threads, shared)
+
+    def create_marker(self, timed: bool) -> int:
+        try:
+            marker = self._spare_markers[timed].pop()
+        except IndexError:
+            event = self.driver.get(Call.CREATE_EVENT, 0 if timed else table.UNTIMED_EVENT)
+            marker = Marker(event, timed)
+        marker.queue = 0
+        self._markers[address(marker)] = marker
+        return address(marker)
+
+    def destroy_marker(self, marker: int) -> None:
+        spare = self._markers.pop(marker)
+        self._spare_markers[spare.timed].append(spare)
+
+    def nanoseconds_between(self, start: int, end: int) -> int:
+        milliseconds = ctypes.c_float()
+        events = Marker.at(start).event, Marker.at(end).event
+        self.driver.call(Call.GET_ELAPSED_TIME, address(milliseconds), *events)
+        return round(milliseconds.value * 1e6)
+
+    def _copy(self, target: int, source: int, size: int) -> bool:
+        """On the default stream, which waits for none of ours."""
+        if self.driver.gone or transfers.copy_bytes(0, target, source, size):
+            return False
+        return not self.driver.attempt(Call.SYNCHRONIZE_STREAM, 0)
+
+
+class Session(session.Session):
+    _device: Device
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self._queues: list[Queue] = []
+
+    def create_queue(self) -> int:
+        device = self._device
+        stream = device.driver.get(Call.CREATE_STREAM, table.NON_BLOCKING_STREAM)
+        workspace = device.allocate(WORKSPACE_BYTES, Memory.DEVICE, 1)
+        self._queues.append(
+            queue := Queue(stream, device.selector, address(self.outcome), workspace)
+        )
+        return address(queue)
+
+    def is_idle(self) -> bool:
+        return all(queues.finish(queue, False) for queue in self._queues)
+
+    def resize_stack(self, size: int) -> None:
+        # A driver that refuses keeps its old size, which is then near the most that it has.
+        self._device.driver.attempt(Call.SET_LIMIT, _STACK_LIMIT, size * _STACK_FACTOR)
+
+    def close(self) -> None:
+        driver = self._device.driver
+        for queue in self._queues:
+            driver.attempt(Call.DESTROY_STREAM, queue.stream)
+            queue.stream = 0
+            self._device.free(queue.workspace)
+            if queue.staging.start:
+                driver.attempt(Call.FREE_PINNED, queue.staging.start)
+                for half in range(2):
+                    driver.attempt(Call.DESTROY_EVENT, queue.staging.drained[half])
+        self._device.closed_queues += self._queues
+        super().close()
+
+
+def _connect(library: Library) -> None:
+    """Hand the library to native code."""
+    driver = live(DRIVER)
+    for call, function in library.functions.items():
+        driver.functions[call] = function.address()
+    driver.unified_memory = library.table.unified_memory
+    driver.copy_direction = library.table.copy_direction
+    driver.most_threads_in_x = library.table.most_threads_in_x
+    library.gone = ctypes.c_bool.from_buffer(driver, offset(type(driver), "gone"))
+    queues.watch_exit()

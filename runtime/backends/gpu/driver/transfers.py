@@ -1,0 +1,108 @@
+"""Copies and fills, in native code. Each function gives the driver's error code."""
+
+from runtime import libc
+from runtime.backends.commands import MAX_PAYLOAD, Box, Transfer
+from runtime.backends.gpu.driver.state import DRIVER, Queue, function
+from runtime.backends.gpu.driver.table import PORTABLE_AND_MAPPED, UNTIMED_EVENT, Call, RowCopy
+from runtime.native import address, call, i32, inline, local, native, sizeof
+from runtime.status import Status
+
+_HALF = 8 * MAX_PAYLOAD
+
+
+@native
+def copy_bytes(stream: int, target: int, source: int, size: int) -> i32:
+    if DRIVER.copy_direction:
+        return i32(call(function(Call.COPY), target, source, size, DRIVER.copy_direction, stream))
+    return i32(call(function(Call.COPY), target, source, size, stream))
+
+
+@native
+def copy(queue: Queue, transfer: Transfer) -> i32:
+    if not transfer.source.start:
+        libc.pthread_mutex_lock(queue.staging.lock)
+        error = _copy_payload(queue, transfer)
+        libc.pthread_mutex_unlock(queue.staging.lock)
+        return error
+    for z in range(transfer.depth):
+        error = _copy_slice(queue.stream, transfer, z)
+        if error:
+            return error
+    return Status.SUCCESS
+
+
+@native
+def fill(queue: Queue, transfer: Transfer) -> i32:
+    for z in range(transfer.depth):
+        error = _fill_slice(queue.stream, transfer, z)
+        if error:
+            return error
+    return Status.SUCCESS
+
+
+@inline
+def _row(box: Box, y: int, z: int) -> int:
+    return box.start + y * box.row_pitch + z * box.slice_pitch
+
+
+@inline
+def _copy_slice(stream: int, transfer: Transfer, z: int) -> i32:
+    target, source = transfer.target, transfer.source
+    if transfer.height > 1:
+        rows = local(RowCopy)
+        rows.source.memory_type = rows.target.memory_type = DRIVER.unified_memory
+        rows.source.start, rows.source.pitch = _row(source, 0, z), source.row_pitch
+        rows.target.start, rows.target.pitch = _row(target, 0, z), target.row_pitch
+        rows.width, rows.height = transfer.width, transfer.height
+        error = i32(call(function(Call.COPY_ROWS), rows, stream))
+        if error not in (Status.INVALID_VALUE, Status.INVALID_PITCH):
+            return error
+    # A driver may refuse a pitch that it did not choose itself.
+    for y in range(transfer.height):
+        error = copy_bytes(stream, _row(target, y, z), _row(source, y, z), transfer.width)
+        if error:
+            return error
+    return Status.SUCCESS
+
+
+@inline
+def _fill_slice(stream: int, transfer: Transfer, z: int) -> i32:
+    box, width, pattern = transfer.target, transfer.width, transfer.pattern
+    size = transfer.pattern_bytes
+    if size == 1 and transfer.height > 1:
+        rows = function(Call.FILL_ROWS)
+        return i32(
+            call(rows, _row(box, 0, z), box.row_pitch, pattern, width, transfer.height, stream)
+        )
+    one_row = function(Call.FILL_8 if size == 1 else Call.FILL_16 if size == 2 else Call.FILL_32)
+    for y in range(transfer.height):
+        error = i32(call(one_row, _row(box, y, z), pattern, width // size, stream))
+        if error:
+            return error
+    return Status.SUCCESS
+
+
+@inline
+def _copy_payload(queue: Queue, transfer: Transfer) -> i32:
+    """Given pageable memory, HIP would wait for the stream, where CUDA does not."""
+    staging, half = queue.staging, queue.staging.used // _HALF
+    error = i32(0) if staging.start else _start_staging(queue)
+    if not error and staging.used + transfer.width >= (half + 1) * _HALF:
+        call(function(Call.RECORD_EVENT), staging.drained[half], queue.stream)
+        error = i32(call(function(Call.SYNCHRONIZE_EVENT), staging.drained[1 - half]))
+        staging.used = (1 - half) * _HALF
+    if error:
+        return error
+    source = staging.start + staging.used
+    libc.memcpy(source, address(transfer) + sizeof(Transfer), transfer.width)
+    staging.used += transfer.width
+    return copy_bytes(queue.stream, transfer.target.start, source, transfer.width)
+
+
+@inline
+def _start_staging(queue: Queue) -> i32:
+    staging = queue.staging
+    for half in range(2):
+        call(function(Call.CREATE_EVENT), address(staging.drained[half]), UNTIMED_EVENT)
+    allocate = function(Call.ALLOCATE_PINNED)
+    return i32(call(allocate, address(staging.start), 2 * _HALF, PORTABLE_AND_MAPPED))
