@@ -1,7 +1,7 @@
 """Lists the sections of ELF and PE files, trusting none of their size fields."""
 
 import io
-import struct
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -11,8 +11,8 @@ from elftools.elf.elffile import ELFFile
 from fatbin.container import ELF_MAGIC, FormatError, elf_size
 
 _ELF_64 = ELF_MAGIC + b"\2"
-_PE_HEADER = struct.Struct("<4s2xH12xH2x")  # signature, sections, size of the optional header
-_PE_SECTION = struct.Struct("<8sI4xII16x")  # name, size in memory, size in the file, offset
+_PE_HEADER_BYTES = 64 << 10
+_PE_SIGNATURE_POINTER = 0x3C
 
 
 class Section(NamedTuple):
@@ -43,19 +43,17 @@ def elf_sections(elf: ELFFile, kind: str | None = None) -> list[Section]:
 
 
 def pe_sections(data: memoryview) -> list[Section]:
-    # LIEF would do, but importing it takes twice as long as all of `zluda dump` on a small file.
-    header = int.from_bytes(data[0x3C:0x40], "little")
-    try:
-        signature, count, optional = _PE_HEADER.unpack_from(data, header)
-        table = header + _PE_HEADER.size + optional
-        rows = [_PE_SECTION.unpack_from(data, table + _PE_SECTION.size * i) for i in range(count)]
-    except struct.error:
-        signature = b""
-    if signature != b"PE\0\0":
-        raise FormatError(min(header, len(data)), "the PE header is cut short or corrupt")
+    import lief  # A quarter of a second, which is why ELF files are left to pyelftools.
+
+    lief.logging.disable()
+    image = lief.PE.parse(io.BytesIO(data[:_PE_HEADER_BYTES]))  # LIEF copies all that it is given.
+    if image is None or len(image.sections) < image.header.numberof_sections:
+        raise FormatError(
+            min(len(data), _PE_SIGNATURE_POINTER), "the PE header is cut short or corrupt"
+        )
     return [
-        Section(name.rstrip(b"\0").decode("latin-1"), offset, min(used, stored))
-        for name, used, stored, offset in rows
+        Section(os.fsdecode(each.name), each.offset, min(each.virtual_size, each.sizeof_raw_data))
+        for each in image.sections
     ]
 
 

@@ -107,7 +107,8 @@ def test_reads_archives_wheels_and_folders(tmp_path):
 
 def test_reads_a_windows_executable(tmp_path):
     code = fatbin(entry(ptx(on_windows=""), compression="lz4"))
-    headers = b"MZ".ljust(0x3C, b"\0") + struct.pack("<I4sHH16x", 0x40, b"PE", 0x8664, 1)
+    headers = b"MZ".ljust(0x3C, b"\0") + struct.pack("<I4sHH12xH2x", 0x40, b"PE", 0x8664, 1, 240)
+    headers += struct.pack("<H238x", 0x20B)  # The optional header of a 64-bit image.
     headers += struct.pack("<8sIIII16x", b".nv_fatb", len(code), 0x1000, len(code), 0x200)
     (tmp_path / "app.exe").write_bytes(headers.ljust(0x200, b"\0") + code)
     files = dump(tmp_path / "app.exe")
