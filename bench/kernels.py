@@ -24,7 +24,7 @@ def main() -> None:
     print_row("kernel", headings if options.only else [*headings, "speed-up"])
     speed_ups = []
     for kernel in kernels:
-        times = Trial(kernel, WORKLOADS[kernel]()).compare(sides, options.rounds, options.seconds)
+        times = Trial(kernel, WORKLOADS[kernel](1)).compare(sides, options.rounds, options.seconds)
         cells = [f"{seconds * 1e3:.2f}" for seconds in times.values()]
         if not options.only:
             ours = times.pop(OURS.name)

@@ -1,4 +1,7 @@
-"""Each kernel's data, launches and expected result. Its two sources are bench/twins/NAME.*."""
+"""Each kernel's data, launches and expected result. Its two sources are bench/twins/NAME.*.
+
+A `scale` of 1 suits a CPU. It multiplies the side of a square, so most work grows with its square.
+"""
 
 import math
 from collections.abc import Callable
@@ -34,10 +37,10 @@ class Launch:
     arguments: tuple[Array | Result | int | float, ...]
 
 
-WORKLOADS: dict[str, Callable[[], list[Launch]]] = {}
+WORKLOADS: dict[str, Callable[[int], list[Launch]]] = {}
 
 
-def workload(function: Callable[[], list[Launch]]) -> Callable[[], list[Launch]]:
+def workload(function: Callable[[int], list[Launch]]) -> Callable[[int], list[Launch]]:
     WORKLOADS[function.__name__] = function
     return function
 
@@ -59,42 +62,42 @@ def integers(seed: int, limit: int, dtype: type[np.integer[Any]], *shape: int) -
 
 
 @workload
-def saxpy() -> list[Launch]:
-    n = 1 << 23
+def saxpy(scale: int) -> list[Launch]:
+    n = scale**2 << 23
     x, y = floats(1, n), floats(2, n)
     return [line(n // 256, x, y, Result(2.5 * x + y), 2.5, n)]
 
 
 @workload
-def grayscale() -> list[Launch]:
-    n = 2048
+def grayscale(scale: int) -> list[Launch]:
+    n = 2048 * scale
     rgb = integers(1, 256, np.uint8, n, n, 3)
     gray = (rgb @ np.array([77, 150, 29]) >> 8).astype(np.uint8)
     return [square(n, rgb, Result(gray), n, n)]
 
 
 @workload
-def matmul_naive() -> list[Launch]:
-    n = 576
+def matmul_naive(scale: int) -> list[Launch]:
+    n = 576 * scale
     a, b = floats(1, n, n), floats(2, n, n)
     return [square(n, a, b, Result(a @ b), n)]
 
 
 @workload
-def matmul_tiled() -> list[Launch]:
-    return matmul_naive()
+def matmul_tiled(scale: int) -> list[Launch]:
+    return matmul_naive(scale)
 
 
 @workload
-def transpose() -> list[Launch]:
-    n = 2560
+def transpose(scale: int) -> list[Launch]:
+    n = 2560 * scale
     matrix = floats(1, n, n)
     return [Launch((n // 32, n // 32), (32, 8), (matrix, Result(matrix.T), n))]
 
 
 @workload
-def stencil() -> list[Launch]:
-    n = 2048
+def stencil(scale: int) -> list[Launch]:
+    n = 2048 * scale
     grid, out = floats(1, n, n), np.zeros((n, n), np.float32)
     sides = grid[1:-1, :-2] + grid[1:-1, 2:] + grid[:-2, 1:-1] + grid[2:, 1:-1]
     out[1:-1, 1:-1] = 0.2 * (grid[1:-1, 1:-1] + sides)
@@ -102,44 +105,44 @@ def stencil() -> list[Launch]:
 
 
 @workload
-def convolution() -> list[Launch]:
-    n = 1024
+def convolution(scale: int) -> list[Launch]:
+    n = 1024 * scale
     image, weights = floats(1, n, n), floats(2, 7, 7)
     out = np.einsum("yxij,ij->yx", sliding_window_view(np.pad(image, 3), (7, 7)), weights)
     return [square(n, image, weights, Result(out), n)]
 
 
 @workload
-def reduction() -> list[Launch]:
-    blocks = 1 << 14
+def reduction(scale: int) -> list[Launch]:
+    blocks = scale**2 << 14
     values = floats(1, blocks, 512)
     return [line(blocks, values, Result(values.sum(axis=1)), values.size)]
 
 
 @workload
-def dot_product() -> list[Launch]:
-    blocks = 1000
+def dot_product(scale: int) -> list[Launch]:
+    blocks = 1000 * scale**2
     x, y = floats(1, 32, blocks, 256), floats(2, 32, blocks, 256)
     return [line(blocks, x, y, Result((x * y).sum(axis=(0, 2))), x.size)]
 
 
 @workload
-def scan() -> list[Launch]:
-    blocks = 1 << 13
+def scan(scale: int) -> list[Launch]:
+    blocks = scale**2 << 13
     values = integers(1, 1000, np.int32, blocks, 256)
     return [line(blocks, values, Result(values.cumsum(axis=1, dtype=np.int32)))]
 
 
 @workload
-def histogram() -> list[Launch]:
-    values = integers(1, 256, np.uint8, 1 << 22)
+def histogram(scale: int) -> list[Launch]:
+    values = integers(1, 256, np.uint8, scale**2 << 22)
     bins = np.bincount(values).astype(np.uint32)
-    return [line(120, values, Result(bins, initial=np.zeros_like(bins)), values.size)]
+    return [line(120 * scale**2, values, Result(bins, initial=np.zeros_like(bins)), values.size)]
 
 
 @workload
-def nbody() -> list[Launch]:
-    n = 4096
+def nbody(scale: int) -> list[Launch]:
+    n = 4096 * scale
     bodies = floats(1, n, 4)
     accelerations = np.empty((n, 3), np.float32)
     for i, position in enumerate(bodies[:, :3].astype(float)):
@@ -149,8 +152,8 @@ def nbody() -> list[Launch]:
 
 
 @workload
-def black_scholes() -> list[Launch]:
-    n, rate, volatility = 1 << 21, 0.02, 0.3
+def black_scholes(scale: int) -> list[Launch]:
+    n, rate, volatility = scale**2 << 21, 0.02, 0.3
     spot, strike, years = 5 + 25 * floats(1, n), 1 + 99 * floats(2, n), 0.25 + 9 * floats(3, n)
     normal_cdf = np.vectorize(lambda d: math.erfc(-d / math.sqrt(2)) / 2)
     spread = volatility * np.sqrt(years)
@@ -161,8 +164,8 @@ def black_scholes() -> list[Launch]:
 
 
 @workload
-def mandelbrot() -> list[Launch]:
-    n, limit = 1024, 256
+def mandelbrot(scale: int) -> list[Launch]:
+    n, limit = 1024 * scale, 256
     axis = np.arange(n) * 3 / n
     c = ((axis - 2) + 1j * (axis[:, None] - 1.5)).ravel()
     z, inside, counts = np.zeros_like(c), np.arange(n * n), np.zeros(n * n, np.int32)
@@ -175,8 +178,8 @@ def mandelbrot() -> list[Launch]:
 
 
 @workload
-def spmv() -> list[Launch]:
-    rows = 1 << 18
+def spmv(scale: int) -> list[Launch]:
+    rows = scale**2 << 18
     lengths = 1 + integers(1, 31, np.int32, rows)
     starts = np.concatenate(([0], lengths.cumsum())).astype(np.int32)
     near_diagonal = np.repeat(np.arange(rows), lengths) + integers(2, 4096, np.int32, starts[-1])
@@ -187,8 +190,8 @@ def spmv() -> list[Launch]:
 
 
 @workload
-def bitonic_sort() -> list[Launch]:
-    levels = 18
+def bitonic_sort(scale: int) -> list[Launch]:
+    levels = 18 + 2 * (scale - 1).bit_length()
     keys = integers(1, 1 << 32, np.uint32, 1 << levels)
     result = Result(np.sort(keys), initial=keys)
     return [
@@ -199,8 +202,8 @@ def bitonic_sort() -> list[Launch]:
 
 
 @workload
-def hashing() -> list[Launch]:
-    n, rounds = 1 << 20, 64
+def hashing(scale: int) -> list[Launch]:
+    n, rounds = scale**2 << 20, 64
     keys = hashes = integers(1, 1 << 32, np.uint32, n)
     for number in range(rounds):
         hashes = (hashes ^ hashes >> 16) * 0x85EBCA6B
@@ -209,8 +212,8 @@ def hashing() -> list[Launch]:
 
 
 @workload
-def softmax() -> list[Launch]:
-    rows, columns = 4096, 1000
+def softmax(scale: int) -> list[Launch]:
+    rows, columns = 4096 * scale**2, 1000
     logits = 8 * floats(1, rows, columns)
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     result = Result(powers / powers.sum(axis=1, keepdims=True))
@@ -218,8 +221,8 @@ def softmax() -> list[Launch]:
 
 
 @workload
-def kmeans() -> list[Launch]:
-    n, clusters, features = 100_000, 32, 16
+def kmeans(scale: int) -> list[Launch]:
+    n, clusters, features = 100_000 * scale**2, 32, 16
     # Whole numbers keep the distances exact, and so the ties.
     points = np.floor(256 * floats(1, features, n))
     centres = np.floor(256 * floats(2, clusters, features))
