@@ -45,7 +45,8 @@ function renameAgent() {
   const first = Module.getGlobalExportByName('_r_debug').add(8).readPointer();
   let agent = null;
   for (let map = first; !map.isNull(); map = map.add(LINK_MAP.next).readPointer()) {
-    if (map.add(LINK_MAP.name).readPointer().readCString().startsWith('/proc/self/fd/')) agent = map;
+    const name = map.add(LINK_MAP.name).readPointer().readCString();
+    if (name.startsWith('/proc/self/fd/')) agent = map;
   }
   if (agent === null) return;
   const requested = agent.add(LINK_MAP.requestedNames).readPointer();

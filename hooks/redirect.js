@@ -72,7 +72,8 @@ class Redirector {
       throw new Error('its file has changed since it was loaded');
     }
     const decoded = new Map(); // Nearly all patches have the same code.
-    Memory.patchCode(start, last - first + lastCode.length / 2 + Process.pointerSize, (writable) => {
+    const size = last - first + lastCode.length / 2 + Process.pointerSize;
+    Memory.patchCode(start, size, (writable) => {
       for (const [offset, code, slot] of patches) {
         if (!decoded.has(code)) decoded.set(code, fromHex(code));
         const place = writable.add(offset - first);

@@ -14,7 +14,7 @@ const isCapturing = driverFunction('cuStreamIsCapturing', 2);
 const recordEvent = driverFunction('cuEventRecord', 2, 'cooperative');
 
 class Stopwatch {
-  // `finished` gets each piece of work back, with its start and its duration in microseconds.
+  // `finished` gets each piece of work back, with its start and its end in nanoseconds.
   constructor(finished) {
     this.finished = finished;
     this.scratch = Memory.alloc(8);
@@ -47,12 +47,12 @@ class Stopwatch {
   collect(all) {
     const busyStreams = new Set();
     this.pending = this.pending.filter((timing) => {
-      const stream = timing.work.tid;
+      const stream = timing.work.stream;
       const status = busyStreams.has(stream)
         ? NOT_READY
         : elapsedTime(this.scratch, ...timing.events);
       if (status === NOT_READY && !all) return busyStreams.add(stream);
-      this.finish(timing, status === 0 ? this.scratch.readFloat() * 1000 : 0);
+      this.finish(timing, status === 0 ? this.scratch.readFloat() * 1e6 : 0);
       return false;
     });
   }
@@ -77,9 +77,9 @@ class Stopwatch {
     const { work } = timing;
     this.spares(timing).push(...timing.events);
     if (work === null) return;
-    const start = Math.max(work.ts, this.streamEnds.get(work.tid) ?? 0);
-    this.streamEnds.set(work.tid, start + duration);
-    this.finished(work, start, duration);
+    const start = Math.max(work.start, this.streamEnds.get(work.stream) ?? 0);
+    this.streamEnds.set(work.stream, start + duration);
+    this.finished(work, start, start + duration);
   }
 
   spares({ context }) {

@@ -3,26 +3,26 @@
 // Reports are made on request, so nothing piles up here while `attach` is stopped.
 
 const watcher = new Watcher();
+let hasFinished = false;
 
 function sendImage(origin, address, size) {
   send({ type: 'image', origin }, address.readByteArray(size));
 }
 
 function report() {
-  send({ type: 'report', text: watcher.report() });
+  if (!hasFinished) send({ type: 'report', text: watcher.report() });
 }
 
-rpc.exports = {
-  report,
+function finish() {
+  if (hasFinished) return;
+  hasFinished = true;
+  try {
+    send({ type: 'report', text: watcher.lastReport() });
+  } finally {
+    // Not before now: the hook on `exit` is what brings a process's last report about.
+    if (settings.agentStays) restoreLibc();
+  }
+}
 
-  // Frida calls this when the script is unloaded, `attach` is gone, or the process calls `exit`.
-  dispose() {
-    try {
-      report();
-      watcher.stop();
-    } finally {
-      // Not before now: the hook on `exit` is what brings the last report about.
-      if (settings.agentStays) restoreLibc();
-    }
-  },
-};
+// Frida calls `dispose` when the process calls `exit`, or the other end is gone.
+rpc.exports = { report, finish, dispose: finish };

@@ -1,8 +1,8 @@
-// Watches a process that runs on NVIDIA's driver. `settings.calls` describes the functions.
+// Watches a process that runs on NVIDIA's driver. `driver_calls.py` describes the functions,
+// and reads the reports.
 
-const MOST_EVENTS = 100000;
+const MOST_ENTRIES = 50000;
 const PER_THREAD_STREAM = ptr(2);
-const FIRST_STREAM_TRACK = 1 << 30; // Above every thread id.
 const CLOCK_MONOTONIC = 1;
 const MAGIC = { wrapper: 0x466243b1, fatbin: 0xba55ed50, elf: 0x464c457f };
 
@@ -14,22 +14,15 @@ const memoryInfo = driverFunction('cuMemGetInfo_v2', 2);
 const pushContext = driverFunction('cuCtxPushCurrent_v2', 1);
 const popContext = driverGetter('cuCtxPopCurrent_v2', 1, readPointer);
 
-// By the format codes of Python's `struct`, and `P` for an address or a handle.
-const DECODERS = {
-  i: (word) => word.toInt32(),
-  I: (word) => word.toUInt32(),
-  L: (word) => Number(word.toString()),
-  P: (word) => word.toString(),
-};
-
 class Watcher {
   constructor() {
     this.scratch = Memory.alloc(16);
-    this.events = [];
-    this.dropped = 0;
+    this.news = noNews();
     this.names = new Map();
-    this.tracks = new Map();
-    this.stopwatch = new Stopwatch((work, ts, dur) => this.add({ ...work, ts, dur }));
+    this.streams = new Map();
+    this.stopwatch = new Stopwatch(({ name, category, stream, details }, start, end) =>
+      this.add('work', [name, category, stream, details, start, end]),
+    );
     const hooked = new Set();
     for (const call of settings.calls) {
       for (const address of this.addressesOf(call)) {
@@ -39,16 +32,18 @@ class Watcher {
     }
   }
 
-  report() {
+  report(memory = this.memory()) {
     this.stopwatch.collect(false);
-    const { events, dropped } = this;
-    [this.events, this.dropped] = [[], 0];
-    return JSON.stringify({ events, dropped, memory: this.memory() });
+    const { news } = this;
+    this.news = noNews();
+    return JSON.stringify({ ...news, memory });
   }
 
-  stop() {
+  lastReport() {
     Interceptor.detachAll();
+    const memory = this.memory();
     this.stopwatch.forgetContexts();
+    return this.report(memory);
   }
 
   // cudart calls what `cuGetProcAddress` gave it, which need not be the exported function.
@@ -77,52 +72,41 @@ class Watcher {
     }
   }
 
-  enter(call, words, tid) {
-    const inputs = call.parameters.map(([, , position]) => words[position]);
-    const entered = { inputs, tid };
+  enter(call, words, thread) {
+    const entered = { thread, words: Array.from({ length: call.wordCount }, (_, n) => words[n]) };
     if (call.endsContext) this.stopwatch.forgetContexts();
     if (call.endsModule) this.names.clear();
     if (call.image !== null) entered.image = words[call.image];
     if (call.work !== null) {
-      const { category, stream, streamField, kernel, amount } = call.work;
+      const [category, stream, kernel, amount, streamField] = call.work;
       let handle = stream === null ? NULL : words[stream];
       if (streamField && !handle.isNull()) handle = handle.add(streamField).readPointer();
       if (handle.isNull() && call.perThread) handle = PER_THREAD_STREAM;
-      entered.timing = this.stopwatch.start(handle);
+      const details = amount === null ? {} : { bytes: Number(words[amount[0]]) * amount[1] };
+      entered.work = { name: call.family, category, stream: this.number(handle, thread), details };
       entered.kernel = kernel === null ? null : words[kernel];
-      const args = amount === null ? {} : { bytes: DECODERS.L(words[amount[0]]) * amount[1] };
-      entered.work = { name: call.family, cat: category, tid: this.track(handle, tid), args };
+      entered.timing = this.stopwatch.start(handle);
     }
-    entered.ts = this.now();
+    entered.start = this.now();
     return entered;
   }
 
-  leave(call, { inputs, tid, ts, image, timing, kernel, work }, result) {
-    const dur = this.now() - ts;
+  leave(call, { thread, words, start, image, timing, kernel, work }, result) {
+    const end = this.now();
     const succeeded = result === 0;
-    if (timing) {
-      this.stopwatch.stop(timing, succeeded ? Object.assign(work, { ts }) : null);
-      if (succeeded && kernel) work.name = this.nameOf(kernel);
-    }
-    const args = { result };
-    call.parameters.forEach(([name, code, , outputBytes], index) => {
-      let word = inputs[index];
-      if (outputBytes) {
-        if (!succeeded || word.isNull()) return;
-        word = outputBytes === 8 ? word.readPointer() : ptr(word.readU32());
-      }
-      args[name] = DECODERS[code](word);
-    });
-    this.add({ name: call.symbol, cat: 'call', tid, ts, dur, args });
+    if (timing) this.stopwatch.stop(timing, succeeded ? Object.assign(work, { start }) : null);
+    if (timing && succeeded && kernel) work.name = this.nameOf(kernel);
+    const memory = succeeded ? pointedAt(words, call.pointers) : {};
+    this.add('calls', [call.slot, thread, start, end, result, words, memory]);
     if (succeeded && image && settings.wantsImages) {
       if (call.imageIsPath) send({ type: 'file', origin: image.readCString() });
       else sendImage(call.symbol, ...extentOf(image));
     }
   }
 
-  add(event) {
-    if (this.events.length >= MOST_EVENTS) this.dropped++;
-    else this.events.push({ ph: 'X', pid: Process.id, ...event });
+  add(kind, entry) {
+    if (this.news[kind].length >= MOST_ENTRIES) this.news.dropped++;
+    else this.news[kind].push(entry);
   }
 
   // A launch takes a function, or a kernel of a library in its place.
@@ -132,14 +116,13 @@ class Watcher {
     return this.names.get(key) ?? `kernel at ${key}`;
   }
 
-  track(stream, thread) {
+  number(stream, thread) {
     const name = stream.equals(PER_THREAD_STREAM) ? `stream of ${thread}` : `stream ${stream}`;
-    if (!this.tracks.has(name)) {
-      const tid = FIRST_STREAM_TRACK + this.tracks.size;
-      this.tracks.set(name, tid);
-      this.add({ ph: 'M', name: 'thread_name', tid, args: { name } });
+    if (!this.streams.has(name)) {
+      this.add('streams', [this.streams.size, name]);
+      this.streams.set(name, this.streams.size);
     }
-    return this.tracks.get(name);
+    return this.streams.get(name);
   }
 
   // Of the whole device, which is all that the driver tells.
@@ -152,11 +135,29 @@ class Watcher {
     return status === 0 ? { used: total - free, total } : null;
   }
 
+  // In nanoseconds.
   now() {
     clockGettime(CLOCK_MONOTONIC, this.scratch);
     const [seconds, nanoseconds] = [this.scratch.readU64(), this.scratch.add(8).readU64()];
-    return seconds.toNumber() * 1e6 + nanoseconds.toNumber() / 1e3;
+    return seconds.toNumber() * 1e9 + nanoseconds.toNumber();
   }
+}
+
+function noNews() {
+  return { calls: [], work: [], streams: [], dropped: 0 };
+}
+
+// Bytes by address. They must be read now, since the caller is free to reuse them.
+function pointedAt(words, pointers) {
+  const memory = {};
+  for (const [position, size] of pointers.filter(([position]) => !words[position].isNull())) {
+    try {
+      memory[words[position]] = Array.from(new Uint8Array(words[position].readVolatile(size)));
+    } catch {
+      // The pointer is shown instead.
+    }
+  }
+  return memory;
 }
 
 // The address and size of a module that the driver has accepted, for which the API gives no size.

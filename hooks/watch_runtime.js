@@ -13,8 +13,10 @@ class Watcher {
     return this.ask('poll');
   }
 
-  stop() {
+  lastReport() {
+    const text = this.report();
     this.ask('stop');
+    return text;
   }
 
   sendNewImages() {

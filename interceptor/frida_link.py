@@ -43,6 +43,11 @@ class Link:
         finally:
             limit.pop_current()
 
+    def close(self) -> None:
+        """Once its agent has left, Frida borrows the thread again to free some memory. If this
+        process ended meanwhile, the thread would crash."""
+        self._manager.close()
+
 
 def _extension_module() -> "Any":
     package = PathFinder.find_spec("frida")

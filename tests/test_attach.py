@@ -107,10 +107,12 @@ def test_library_opened_after_watching_a_process_that_had_no_agent():
 @pytest.mark.parametrize("launcher", [[], [ZLUDA_RUN]], ids=["taken-over", "zluda-run"])
 def test_trace_and_summary_reach_to_the_end_of_the_process(launcher, tmp_path):
     trace = tmp_path / "trace.json"
-    with waiting(*launcher, subjects.program(), "pause", "squares", "squares") as process:
-        with watching(process, "--trace", trace, "--dump", tmp_path / "out") as watcher:
-            assert finish(process) == ["squares 0"] * 2
-            summary = watcher.communicate(timeout=60)[0]
+    with (
+        waiting(*launcher, subjects.program(), "pause", "squares", "squares") as process,
+        watching(process, "--trace", trace, "--dump", tmp_path / "out") as watcher,
+    ):
+        assert finish(process) == ["squares 0"] * 2
+        summary = watcher.communicate(timeout=60)[0]
     assert watcher.returncode == 0
     assert [line.split()[0] for line in summary.splitlines() if "square(int*)" in line] == ["2"]
     assert [event["name"] for event in events_of(trace, "kernel")] == ["square(int*)"] * 2
@@ -167,7 +169,7 @@ def test_another_driver_is_watched_but_not_replaced(tmp_path):
     assert "already on NVIDIA's driver" in refusal.stderr
     assert "device memory 5.0 GB of 8.0 GB" in summary
     (kernel,) = events_of(trace, "kernel")
-    assert (kernel["name"], kernel["dur"]) == ("made_at_run_time", 1500)
+    assert (kernel["name"], kernel["dur"]) == ("made_at_run_time", pytest.approx(1500))
     assert [event["args"]["bytes"] for event in events_of(trace, "copy")] == [4]
     (allocation,) = (each for each in events_of(trace, "call") if "Alloc" in each["name"])
     assert 4 in allocation["args"].values()

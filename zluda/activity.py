@@ -7,11 +7,11 @@ from functools import cache
 
 from fatbin.names import demangle
 from interceptor.attach.messages import Report
+from runtime.observe.events import CALL, COPY, FILL, KERNEL
 from zluda import terminal
 from zluda.terminal import count, size
 
 _COLUMNS = [">count", ">per second", ">total", ">mean", ">longest", ">busy", "kernel or transfer"]
-_DEVICE_WORK = ("kernel", "copy", "fill")
 _LISTED_CALLS = 4
 
 readable = cache(demangle)
@@ -40,9 +40,9 @@ class Activity:
         self._memory = report.memory or self._memory
         self.dropped += report.dropped
         for event in report.events:
-            if event.get("cat") == "call":
+            if event.get("cat") == CALL:
                 self._calls[event["name"]] += 1
-            elif event.get("cat") in _DEVICE_WORK:
+            elif event.get("cat") in (KERNEL, COPY, FILL):
                 times = self._work[event["name"]]
                 times.count += 1
                 times.total += event["dur"]

@@ -1,6 +1,5 @@
 """Follows an attached process: the live view, the trace and the dump of `zluda attach`."""
 
-import json
 import os
 import shutil
 import signal
@@ -13,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from interceptor.attach.attachment import Attachment
 from interceptor.attach.messages import Image, Report
 from runtime.cache import digest
+from runtime.observe import trace_file
 from zluda import terminal
 from zluda.activity import Activity, readable
 from zluda.output_files import Names, write_file
@@ -31,17 +31,19 @@ def watch(attachment: Attachment, duration: float, trace: str | None, dump: str 
     title = f"process {attachment.pid} {attachment.state().value}"
     terminal.complain(title)
     activity = Activity()
+    if trace:
+        trace_file.create(trace)
+    file = trace_file.TraceFile(trace) if trace else None
     with ExitStack() as stack:
         keep_image = stack.enter_context(_dumping(dump)) if dump else None
-        write_events = stack.enter_context(_tracing(trace)) if trace else None
         redraw = stack.enter_context(_live_view(title, activity))
         for message in _messages(attachment, duration):
             if isinstance(message, Image) and keep_image:
                 keep_image(message)
             elif isinstance(message, Report):
                 activity.add(message)
-                if write_events:
-                    write_events(message)
+                if file:
+                    file.add({**each, "name": readable(each["name"])} for each in message.events)
             redraw()
     activity.show_all()
     if activity.dropped:
@@ -89,24 +91,6 @@ def _live_view(title: str, activity: Activity) -> Iterator[Callable[[], None]]:
         yield redraw
     finally:
         print(end=_CLOSE_SCREEN, flush=True)
-
-
-@contextmanager
-def _tracing(path: str) -> Iterator[Callable[[Report], None]]:
-    separator = ""
-
-    def write(report: Report) -> None:
-        nonlocal separator
-        for event in report.events:
-            file.write(separator + json.dumps({**event, "name": readable(event["name"])}))
-            separator = ",\n"
-
-    with open(path, "w", encoding="ascii") as file:
-        file.write('{"traceEvents": [\n')
-        try:
-            yield write
-        finally:
-            file.write("\n]}\n")
 
 
 @contextmanager

@@ -5,8 +5,6 @@ would take the process with it; this way even SIGKILL for `attach` ends in an or
 """
 
 import os
-import sys
-import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn, cast
@@ -57,15 +55,14 @@ class Attachment:
 def _run_child(request: Request, command: Connection) -> NoReturn:
     try:
         os.setsid()
+        # It may outlive `attach` for a moment, and must not hold up the reader of its output.
+        for stream in range(3):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         from interceptor.attach.session import serve
 
-        try:
-            serve(request, command)
-        except (InterceptorError, CacheError, OSError) as error:
-            with suppress(ConnectionError):
-                command.send(str(error))
-    except Exception:
-        traceback.print_exc()
-        sys.stderr.flush()
+        serve(request, command)
+    except Exception as error:
+        is_expected = isinstance(error, InterceptorError | CacheError | OSError)
+        command.send(str(error) if is_expected else f"internal error: {error!r}")
     finally:
         os._exit(0)

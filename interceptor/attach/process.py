@@ -10,7 +10,6 @@ from interceptor.errors import InterceptorError
 from interceptor.frida_link import forbidden
 from interceptor.kit import Kit
 
-_FRIDA_AGENT = "/memfd:frida-agent"
 # These end with EINTR when their thread is stopped: epoll_wait and its kin, sigtimedwait, semop.
 _NOT_RESTARTED = {"232", "281", "441", "128", "65", "220"}
 _SAMPLE_SECONDS = 0.01
@@ -60,13 +59,6 @@ class Process:
     def driver(self) -> str | None:
         """The path of the libcuda that it has loaded."""
         return next((each for each in self.modules if "/libcuda.so" in each), None)
-
-    def agent_count(self) -> int:
-        """How many copies of Frida's agent it holds now."""
-        with suppress(OSError):
-            code = (each for each in self._mappings() if "x" in each.access)
-            return sum(each.path.startswith(_FRIDA_AGENT) for each in code)
-        return 0
 
     def quiet_thread(self) -> int:
         """A thread to lend to Frida. One that is stopped inside `malloc` would deadlock it."""

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
@@ -41,6 +42,7 @@ def serve(request: Request, command: Connection) -> None:
                     command.send(Image(path, None))
             while not command.poll(_REPORT_SECONDS):
                 session.call(watcher, "report")
+            session.call(watcher, "finish")
         except _Gone:
             if not session.has_begun:
                 raise InterceptorError("it ended meanwhile") from None
@@ -53,10 +55,11 @@ class _Session:
         self._process = process
         self._command = command
         self._inbox: SimpleQueue[tuple[dict[str, Any], bytes | None] | None] = SimpleQueue()
-        self._agents_after = process.agent_count()
+        self._agent_stays = False
         self._link = Link(process.quiet_thread())
         self._link.session.on("detached", lambda *_: self._inbox.put(None))
         self._watcher: Any = None
+        self._read_report: Callable[[dict[str, Any]], Report] = lambda fields: Report(**fields)
 
     @property
     def has_begun(self) -> bool:
@@ -75,17 +78,18 @@ class _Session:
                     "NVIDIA's driver",
                     "leave --backend out to watch it, or start it again with `zluda-run`",
                 )
-            from interceptor.attach.driver_calls import describe_calls
+            from interceptor.attach.driver_calls import describe_calls, read_report
 
+            self._read_report = partial(read_report, process.pid)
             scripts = ["libc", "driver", "stopwatch", "watch_driver", "watch"]
             self._watcher = self._load(scripts, {**common, "calls": describe_calls()})
             return State.NVIDIA, self._watcher
         else:
             state, plan = State.TAKEN_OVER, plan or _plan_takeover(process, request)
         adopter = self._load(["libc", "gate", "redirect", "adopt"], plan)
-        if stays := self.call(adopter, "adopt"):
+        self._agent_stays = stays = self.call(adopter, "adopt")
+        if stays:
             adopter.eternalize()
-            self._agents_after += 1
         settings = {**common, **agent.redirection(str(plan["gate"])), "agentStays": stays}
         self._watcher = self._load(["libc", "gate", "watch_runtime", "watch"], settings)
         return state, self._watcher
@@ -107,14 +111,9 @@ class _Session:
         """Returns once the agent has left, since two that overlap would undo each other's hooks."""
         frida = self._link.frida
         with suppress(frida.InvalidOperationError, frida.TransportError):
-            if self._watcher:
-                self._watcher.unload()
             self._link.session.detach()
-        with suppress(OSError):
-            while not self._inbox.empty():
-                if item := self._inbox.get():
-                    self._pass_on(*item)
-        _wait_until(lambda: self._process.agent_count() <= self._agents_after)
+        if not self._agent_stays:
+            self._link.close()
 
     def _load(self, names: list[str], settings: dict[str, object]) -> Any:
         frida = self._link.frida
@@ -131,7 +130,7 @@ class _Session:
             case {"type": "error", "description": problem}:
                 raise InterceptorError(f"the agent failed: {problem}")
             case {"payload": {"type": "report", "text": text}}:
-                self._command.send(Report(**json.loads(text)))
+                self._command.send(self._read_report(json.loads(text)))
             case {"payload": {"type": "image", "origin": origin}}:
                 self._command.send(Image(origin, data))
             case {"payload": {"type": "file", "origin": path}}:
@@ -151,22 +150,22 @@ def _only_attacher(pid: int) -> Iterator[None]:
     except FileNotFoundError:
         raise InterceptorError("there is no such process", "find its id with `ps -e`") from None
 
-    def lock() -> bool:
-        with suppress(BlockingIOError):
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        return False
-
     try:
-        if not _wait_until(lock):
-            raise InterceptorError("another `zluda attach` is watching it", "end that one first")
+        # One that was killed a moment ago is still detaching.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not _try_lock(folder):
+            if time.monotonic() > deadline:
+                raise InterceptorError(
+                    "another `zluda attach` is watching it", "end that one first"
+                )
+            time.sleep(_RETRY_SECONDS)
         yield
     finally:
         os.close(folder)
 
 
-def _wait_until(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not (holds := condition()) and time.monotonic() < deadline:
-        time.sleep(_RETRY_SECONDS)
-    return holds
+def _try_lock(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
