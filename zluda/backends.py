@@ -3,7 +3,7 @@
 from runtime.backends import registry
 from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Backend, Description, Unavailable
-from zluda import reports
+from zluda import automatic, reports
 from zluda.settings import UsageError
 
 
@@ -14,7 +14,7 @@ def devices() -> list[reports.Backend]:
 def target_of(backend: str) -> str:
     """What the translator calls the device that a run on this back end would get."""
     try:
-        return registry.choose(backend)[1][0].target
+        return registry.choose(automatic.choose(backend))[1][0].target
     except Unavailable as reason:
         raise UsageError(str(reason)) from None
 
@@ -28,4 +28,4 @@ def _report(backend: Backend) -> reports.Backend:
 
 def _device(found: Description) -> reports.Device:
     processors = found.attributes[Attribute.MULTIPROCESSOR_COUNT]
-    return reports.Device(found.name, found.target, processors, found.memory_bytes)
+    return reports.Device(found.name, found.target, processors, found.memory_bytes, found.driver)

@@ -144,6 +144,8 @@ class Device:
     """What `compile` and `show` call its instruction set."""
     multiprocessors: int
     memory_bytes: int
+    driver: str
+    """The vendor's software and its version, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -152,3 +154,20 @@ class Backend:
     devices: list[Device]
     problem: str | None
     """Why it has no device, and how to mend that."""
+
+
+@dataclass(frozen=True)
+class SelfTestResult:
+    device: int
+    check: str
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    backend: str
+    results: list[SelfTestResult]
+    problem: str | None
+    """Why it failed as a whole."""
+    errors: str
+    """What the run wrote to standard error."""

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from zluda import __version__, settings
+from zluda import __version__, automatic, settings
 from zluda.search_path import prefer_own_packages
 from zluda.settings import UsageError
 
@@ -18,6 +18,7 @@ options, with the environment variables that stand for them:
                             ({", ".join(settings.BACKENDS)})
   --compute-capability X.Y  what the device reports    ZLUDA_COMPUTE_CAPABILITY
   --trace FILE              write a Chrome trace       ZLUDA_TRACE
+  --verify                  compare a GPU with the CPU ZLUDA_VERIFY
   --cache-dir DIR           where translations stay    ZLUDA_CACHE_DIR
   --version, --help
 
@@ -46,13 +47,23 @@ def main(words: list[str] | None = None) -> int:
     from interceptor.launch import launch
 
     try:
+        variables |= _choose_backend(variables)
         launch(command, variables | _begin_trace(variables.get("ZLUDA_TRACE")))
+    except UsageError as error:
+        return _fail(error, _USAGE_STATUS)
     except InterceptorError as error:
         return _fail(error, error.status)
     except OSError as error:
         return _fail(error, _FAILURE_STATUS)
     except KeyboardInterrupt:
         return 130
+
+
+def _choose_backend(variables: dict[str, str]) -> dict[str, str]:
+    backend = automatic.choose(variables.get("ZLUDA_BACKEND", "auto"))
+    if "ZLUDA_VERIFY" in variables and backend in ("auto", "cpu"):
+        raise UsageError("--verify compares a GPU with the CPU, and this run has no GPU")
+    return {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
 
 
 def _begin_trace(path: str | None) -> dict[str, str]:
@@ -78,6 +89,11 @@ def _parse(words: list[str]) -> tuple[dict[str, str | None], list[str]]:
         option, joined, value = word.partition("=")
         if option not in options:
             raise UsageError(f"unknown option {option!r}\n  help: zluda-run --help lists them")
+        if option in settings.FLAGS:
+            if joined:
+                raise UsageError(f"{option} takes no value")
+            options[option] = "1"
+            continue
         options[option] = value if joined or not remaining else remaining.pop(0)
         if not options[option]:
             raise UsageError(f"{option} needs a value")

@@ -54,9 +54,12 @@ def _absolute(path: str) -> str:
 OPTIONS = {
     "--backend": ("ZLUDA_BACKEND", _backend_name),
     "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", _capability_text),
+    "--verify": ("ZLUDA_VERIFY", str),
     "--trace": ("ZLUDA_TRACE", trace_file),
     "--cache-dir": ("ZLUDA_CACHE_DIR", _absolute),
 }
+FLAGS = ("--verify",)
+"""The options that take no value."""
 
 
 def resolve(given: dict[str, str | None]) -> dict[str, str]:

@@ -64,6 +64,8 @@ class Description(NamedTuple):
     target: str
     """The translator's name for its instruction set."""
     attributes: Mapping[Attribute, int]
+    driver: str = ""
+    """The vendor's software and its version, for bug reports."""
 
 
 class Unavailable(Exception):
@@ -184,3 +186,5 @@ class Backend(NamedTuple):
     """The roots of its part of the native library."""
     selects: bool = False
     """Its driver applies CUDA_VISIBLE_DEVICES itself."""
+    stamp: Callable[[], str] = str
+    """Changes with its devices and their driver, and loads neither. Empty if it has no device."""

@@ -20,6 +20,7 @@ TABLE = Table(
     vendor="NVIDIA's driver",
     names={
         Call.INITIALIZE: "cuInit",
+        Call.GET_VERSION: "cuDriverGetVersion",
         Call.COUNT_DEVICES: "cuDeviceGetCount",
         Call.GET_NAME: "cuDeviceGetName",
         Call.GET_UUID: "cuDeviceGetUuid_v2",

@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from runtime import libc
@@ -20,6 +21,7 @@ TABLE = Table(
     vendor="HIP",
     names={
         Call.INITIALIZE: "hipInit",
+        Call.GET_VERSION: "hipRuntimeGetVersion",
         Call.COUNT_DEVICES: "hipGetDeviceCount",
         Call.GET_NAME: "hipDeviceGetName",
         Call.GET_UUID: "hipDeviceGetUuid",
@@ -87,6 +89,9 @@ ATTRIBUTES = {
 PROPERTIES_BYTES, ARCHITECTURE_OFFSET = 1472, 1160
 """Of `hipDeviceProp_tR0600`, and of its `gcnArchName`."""
 
+_NODES = "/sys/devices/virtual/kfd/kfd/topology/nodes"
+_IDENTITY = "gfx_target_version", "device_id", "fw_version", "location_id"
+_SETTINGS = "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"
 _RELEASES = 7, 6, 5
 _INSTALL = "install ROCm 6 or 7; if it is not in /opt/rocm, set ROCM_PATH"
 
@@ -111,7 +116,7 @@ class Hip(Library):
         return {**LIMITS, Attribute.RESERVED_SHARED_MEMORY_PER_BLOCK: 0, **found}
 
 
-def library_files() -> Iterator[tuple[int, str]]:
+def _library_files() -> Iterator[tuple[int, str]]:
     """Each release of HIP, with where it may be. A bare name leaves the search to the loader."""
     chosen = libc.setting("ROCM_PATH")
     for folder in (f"{chosen}/lib/",) if chosen else ("", "/opt/rocm/lib/"):
@@ -133,7 +138,7 @@ def _hip() -> Hip:
             "  help: run `sudo usermod -aG render,video $USER`, and log in again"
         )
     problem = "ROCm is not installed: libamdhip64 was not found"
-    for release, path in library_files():
+    for release, path in _library_files():
         try:
             handle = open_library(os.fsencode(path))
         except OSError as error:
@@ -175,4 +180,20 @@ def _open(index: int) -> Device:
     return Device(_hip(), *list(_devices().items())[index])
 
 
-BACKEND = Backend("rocm", lambda: list(_devices().values()), _open, NATIVE, selects=True)
+def _stamp() -> str:
+    gpus = []
+    with suppress(OSError):
+        for node in sorted(os.listdir(_NODES)):
+            with open(f"{_NODES}/{node}/properties") as file:
+                gpus += [line for line in file if line.startswith(_IDENTITY)]
+    folders = ["", *(libc.setting("LD_LIBRARY_PATH") or "").split(":")]
+    paths = [os.path.join(folder, path) for _, path in _library_files() for folder in folders]
+    files = [os.stat(path) for path in (*paths, "/etc/ld.so.cache") if os.path.exists(path)]
+    versions = {(file.st_size, file.st_mtime_ns) for file in files}
+    settings = [libc.setting(name) for name in _SETTINGS]
+    return repr((gpus, sorted(versions), settings, os.access(DEVICE_FILE, os.R_OK | os.W_OK)))
+
+
+BACKEND = Backend(
+    "rocm", lambda: list(_devices().values()), _open, NATIVE, selects=True, stamp=_stamp
+)

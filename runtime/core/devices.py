@@ -4,7 +4,7 @@ from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from runtime import libc
 from runtime.backends import contract, registry
@@ -111,9 +111,17 @@ def _find_devices(capability: int) -> list[Device]:
     backend, descriptions = registry.choose(libc.setting("ZLUDA_BACKEND") or "auto")
     count = len(descriptions)
     return [
-        Device(ordinal, descriptions[index], capability, partial(backend.open, index))
+        Device(ordinal, descriptions[index], capability, partial(_open, backend, index))
         for ordinal, index in enumerate(range(count) if backend.selects else _visible(count))
     ]
+
+
+def _open(backend: contract.Backend, index: int) -> contract.Device:
+    if backend.name == "cpu" or not libc.setting("ZLUDA_VERIFY"):
+        return backend.open(index)
+    from runtime.verification.device import VerifiedDevice
+
+    return cast(contract.Device, VerifiedDevice(backend.open(index)))
 
 
 def _visible(count: int) -> Iterable[int]:

@@ -109,6 +109,10 @@ def register(context: Context, start: int, size: int, flags: int, writable: bool
     Allocation(context, start, size, Memory.REGISTERED, flags).shift = shift
 
 
+def allocations() -> list[Allocation]:
+    return list(_allocations.values())
+
+
 def starting_at(address: int) -> Allocation | None:
     return _allocations.get(address)
 

@@ -30,7 +30,7 @@ class Device(contract.Device):
         self.virtual = VirtualMemory(self._arena)
         _start_workers(self._arena, cores)
 
-    def open_session(self) -> contract.Session:
+    def open_session(self) -> session.Session:
         return session.Session(self._arena, lambda image: self._programs[image][1]())
 
     def free_bytes(self) -> int:

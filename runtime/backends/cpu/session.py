@@ -30,6 +30,8 @@ _spare_queues: list[Queue] = []
 class Session(contract.Session):
     def __init__(self, arena: Arena, kernel_name: Callable[[int], str]) -> None:
         self.report = Report()
+        self.muted = False
+        """Its kernels print nothing."""
         self._arena = arena
         self._kernel_name = kernel_name
         self._lock = RLock()
@@ -57,7 +59,7 @@ class Session(contract.Session):
             failed = next((queue.grid for queue in self._queues if queue.grid.fault), None)
             if failed and not self._explained:
                 self._explained = True
-                say(self._explain(failed))
+                say(self.explain(failed))
 
     def resize_heap(self, size: int) -> None:
         require(not self._heap_start or size == self._heap_bytes)
@@ -77,7 +79,7 @@ class Session(contract.Session):
             return self._allocate(operands[0])
         if service == Service.FREE:
             self._free(operands[0])
-        else:
+        elif not self.muted:
             write_error(faults.failed_assertion(request, read_text))
         return 0
 
@@ -86,7 +88,7 @@ class Session(contract.Session):
             return -1
         text, count = format_text(read_text(template), arguments)
         with self._lock:
-            self._output += text
+            self._output += b"" if self.muted else text
             self.report.pending = 1
             if len(self._output) > _HELD_OUTPUT:
                 self.collect()
@@ -109,7 +111,7 @@ class Session(contract.Session):
             if size := self._heap_pieces.pop(start, 0):
                 self._heap.give(start, size)
 
-    def _explain(self, grid: Grid) -> str:
+    def explain(self, grid: Grid) -> str:
         block = ", ".join(str(grid.fault_block[axis]) for axis in range(3))
         cause = faults.CAUSES[Fault(grid.fault)]
         if grid.fault in (Fault.ILLEGAL_ADDRESS, Fault.MISALIGNED_ADDRESS):

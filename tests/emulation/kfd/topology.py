@@ -1,4 +1,4 @@
-"""The files by which the kernel driver describes the machine: one CPU node, then one for each GPU."""
+"""The files by which the kernel driver describes the machine: a CPU node, then each GPU's."""
 
 from typing import NamedTuple
 

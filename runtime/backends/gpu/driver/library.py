@@ -89,7 +89,8 @@ class Library(ABC):
         title = libc.text_at(ctypes.addressof(name)) or target
         memory_bytes = self.get(Call.GET_TOTAL_MEMORY, ordinal)
         attributes = {**dict.fromkeys(_FEATURES, 1), **found}
-        return Description(title, uuid.raw, memory_bytes, target, attributes)
+        driver = f"{self.table.vendor} {self.get(Call.GET_VERSION)}"
+        return Description(title, uuid.raw, memory_bytes, target, attributes, driver)
 
 
 def open_library(path: bytes) -> int:

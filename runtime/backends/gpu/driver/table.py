@@ -16,6 +16,7 @@ class Call(IntEnum):
     """What each function is for. Its parameters are those of CUDA's."""
 
     INITIALIZE = auto()
+    GET_VERSION = auto()
     COUNT_DEVICES = auto()
     GET_NAME = auto()
     GET_UUID = auto()

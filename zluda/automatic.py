@@ -1,0 +1,27 @@
+"""What `--backend auto` means: a GPU that has passed the self-test, or else the CPU."""
+
+import os
+import sys
+
+_SIGNS = {"rocm": "/dev/kfd"}
+"""For each back end, in order of preference: a file without which it has no device."""
+
+
+def choose(backend: str) -> str:
+    """On a machine without a GPU this imports nothing, and leaves `auto` to the runtime."""
+    for name, sign in _SIGNS.items() if backend == "auto" else ():
+        if not os.access(sign, os.F_OK):
+            continue
+        from runtime.backends import registry
+        from zluda import self_test, terminal
+
+        if stamp := registry.find(name).stamp():
+            if not (problem := self_test.problem_of(name, stamp)):
+                return name
+            backend = "cpu"
+            terminal.say_lines(
+                f"zluda: not using --backend {name}: {problem}\n"
+                "  help: `zluda devices --self-test` tries again; --backend cpu silences this",
+                sys.stderr,
+            )
+    return backend
