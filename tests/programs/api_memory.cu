@@ -1,0 +1,245 @@
+// Every kind of memory, copy and fill of the runtime API, and the errors for their misuse.
+#include "api.h"
+#include <vector>
+
+__device__ int table[4] = {1, 2, 3, 4};
+__managed__ int shared_with_host = 41;
+
+__global__ void increment_managed() { shared_with_host++; }
+
+cudaPointerAttributes attributes_of(const void *pointer) {
+    cudaPointerAttributes attributes;
+    OK(cudaPointerGetAttributes(&attributes, pointer));
+    return attributes;
+}
+
+void bad_allocations_and_frees_are_refused() {
+    char *pointer = (char *)1, on_stack;
+    OK(cudaMalloc(&pointer, 0));
+    CHECK(pointer == nullptr);
+    REFUSED(cudaMalloc(&pointer, 1ull << 50), cudaErrorMemoryAllocation);
+    REFUSED(cudaMalloc(&pointer, SIZE_MAX), cudaErrorMemoryAllocation);
+    REFUSED(cudaMalloc((void **)nullptr, 4), cudaErrorInvalidValue);
+    OK(cudaMalloc(&pointer, 1000));
+    CHECK_EQUAL((size_t)pointer % 256, 0);
+    REFUSED(cudaFree(pointer + 256), cudaErrorInvalidValue);
+    REFUSED(cudaFree(&on_stack), cudaErrorInvalidValue);
+    REFUSED(cudaFreeHost(pointer), cudaErrorInvalidValue);
+    OK(cudaFree(pointer));
+    REFUSED(cudaFree(pointer), cudaErrorInvalidValue);
+    OK(cudaFree(nullptr));
+}
+
+void free_memory_follows_allocations() {
+    size_t before, during, after, total, size = 64 << 20;
+    void *pointer;
+    OK(cudaMemGetInfo(&before, &total));
+    OK(cudaMalloc(&pointer, size));
+    OK(cudaMemGetInfo(&during, &total));
+    OK(cudaFree(pointer));
+    OK(cudaMemGetInfo(&after, &total));
+    CHECK(before <= total && before - during >= size && after == before);
+}
+
+void bad_copies_are_refused() {
+    Array<int> array(256);
+    int host[257];
+    REFUSED(cudaMemcpy(host, array.device, 1028, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
+    REFUSED(cudaMemcpy(host, array.device, 4, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
+    REFUSED(cudaMemcpy(nullptr, array.device, 4, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
+    REFUSED(cudaMemcpy(host, array.device, 4, (cudaMemcpyKind)9), cudaErrorInvalidMemcpyDirection);
+    REFUSED(cudaMemset(host, 0, 4), cudaErrorInvalidValue);
+    REFUSED(cudaMemset(array.device + 255, 0, 8), cudaErrorInvalidValue);
+    REFUSED(cudaMemcpy2D(host, 4, array.device, 8, 8, 2, cudaMemcpyDefault),
+            cudaErrorInvalidPitchValue);
+    OK(cudaMemcpy(nullptr, nullptr, 0, cudaMemcpyDeviceToHost));
+}
+
+// Large enough for every worker to take a part, and of no round size.
+void large_transfers_move_every_byte() {
+    size_t size = (5 << 20) + 13;
+    Array<unsigned char> source(size, scramble), target(size);
+    OK(cudaMemset(target.device, 0x1a5, size));
+    OK(cudaMemcpy(target.device + 3, source.device + 1, size - 8, cudaMemcpyDefault));
+    CHECK_EACH(target, i < 3 || i >= size - 5 ? 0xa5 : scramble(i - 2));
+}
+
+void pitched_transfers_leave_the_gaps() {
+    const int width = 148, height = 3000;
+    unsigned char *device;
+    size_t pitch;
+    OK(cudaMallocPitch(&device, &pitch, width, height));
+    CHECK_EQUAL(pitch, 512);
+    std::vector<unsigned char> rows(200 * height), all(pitch * height);
+    for (size_t i = 0; i < rows.size(); i++) rows[i] = scramble(i);
+    OK(cudaMemset(device, 1, all.size()));
+    OK(cudaMemset2D(device, pitch, 2, width + 2, height));
+    OK(cudaMemcpy2D(device, pitch, rows.data(), 200, width, height, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy(all.data(), device, all.size(), cudaMemcpyDeviceToHost));
+    for (size_t i = 0; i < all.size(); i++) {
+        size_t x = i % pitch;
+        CHECK_EQUAL(all[i], x < width ? rows[i / pitch * 200 + x] : x < width + 2 ? 2 : 1);
+    }
+}
+
+void a_box_is_copied_between_volumes() {
+    unsigned char host[4][5][6], back[3][4][8];
+    for (size_t i = 0; i < sizeof host; i++) ((unsigned char *)host)[i] = i;
+    cudaPitchedPtr device;
+    OK(cudaMalloc3D(&device, make_cudaExtent(8, 4, 3)));
+    OK(cudaMemset3D(device, 255, make_cudaExtent(8, 4, 3)));
+    cudaMemcpy3DParms in = {}, out = {};
+    in.srcPtr = make_cudaPitchedPtr(host, 6, 6, 5), in.srcPos = make_cudaPos(2, 1, 2);
+    in.dstPtr = device, in.dstPos = make_cudaPos(1, 2, 1);
+    in.extent = make_cudaExtent(3, 2, 2), in.kind = cudaMemcpyHostToDevice;
+    OK(cudaMemcpy3DAsync(&in));
+    out.srcPtr = device, out.dstPtr = make_cudaPitchedPtr(back, 8, 8, 4);
+    out.extent = make_cudaExtent(8, 4, 3), out.kind = cudaMemcpyDeviceToHost;
+    OK(cudaMemcpy3D(&out));
+    for (int z = 0; z < 3; z++)
+        for (int y = 0; y < 4; y++)
+            for (int x = 0; x < 8; x++) {
+                bool inside = z >= 1 && y >= 2 && x >= 1 && x < 4;
+                CHECK_EQUAL(back[z][y][x], inside ? host[z + 1][y - 1][x + 1] : 255);
+            }
+}
+
+void symbols_name_device_variables() {
+    int value = 30, values[4], *start;
+    size_t size;
+    OK(cudaMemcpyToSymbol(table, &value, 4, 8));
+    OK(cudaMemcpyFromSymbol(values, table, sizeof values));
+    CHECK(values[1] == 2 && values[2] == 30);
+    OK(cudaGetSymbolAddress((void **)&start, table));
+    OK(cudaGetSymbolSize(&size, table));
+    CHECK(size == 16 && fetch(start + 3) == 4);
+    REFUSED(cudaMemcpyToSymbol(table, &value, 4, 16), cudaErrorInvalidValue);
+    REFUSED(cudaMemcpyToSymbol(value, &value, 4), cudaErrorInvalidSymbol);
+    REFUSED(cudaFree(start), cudaErrorInvalidValue);
+}
+
+void managed_memory_is_seen_by_both() {
+    shared_with_host += 100;
+    increment_managed<<<1, 1>>>();
+    FINISH();
+    CHECK_EQUAL(shared_with_host, 142);
+    int *managed;
+    OK(cudaMallocManaged(&managed, 4096));
+    *managed = 1;
+    cudaMemLocation device = {cudaMemLocationTypeDevice, 0};
+    OK(cudaMemAdvise(managed, 4096, cudaMemAdviseSetPreferredLocation, device));
+    OK(cudaMemPrefetchAsync(managed, 4096, device, 0));
+    append<<<1, 1>>>(managed, 2);
+    FINISH();
+    CHECK_EQUAL(*managed, 12);
+    CHECK_EQUAL(attributes_of(managed + 5).type, cudaMemoryTypeManaged);
+    OK(cudaFree(managed));
+}
+
+void registered_memory_is_the_kernels_to_write() {
+    int *host = (int *)aligned_alloc(4096, 8192), *device;
+    CHECK_EQUAL(attributes_of(host).type, cudaMemoryTypeUnregistered);
+    REFUSED(cudaHostGetDevicePointer(&device, host, 0), cudaErrorInvalidValue);
+    OK(cudaHostRegister(host, 8192, cudaHostRegisterMapped));
+    REFUSED(cudaHostRegister(host + 1024, 4096, 0), cudaErrorHostMemoryAlreadyRegistered);
+    OK(cudaHostGetDevicePointer(&device, host + 2047, 0));
+    store<<<1, 1>>>(device, 9);
+    FINISH();
+    CHECK_EQUAL(host[2047], 9);
+    CHECK_EQUAL(attributes_of(host).type, cudaMemoryTypeHost);
+    OK(cudaHostUnregister(host));
+    REFUSED(cudaHostUnregister(host), cudaErrorHostMemoryNotRegistered);
+}
+
+void pointers_tell_what_they_are() {
+    Array<int> array(8);
+    cudaPointerAttributes device = attributes_of(array.device + 1);
+    CHECK(device.type == cudaMemoryTypeDevice && device.device == 0);
+    CHECK(device.devicePointer == array.device + 1 && device.hostPointer == nullptr);
+    int *host;
+    unsigned flags;
+    OK(cudaHostAlloc(&host, 64, cudaHostAllocWriteCombined));
+    CHECK(attributes_of(host).hostPointer == host && attributes_of(host).devicePointer);
+    OK(cudaHostGetFlags(&flags, host));
+    CHECK(flags & cudaHostAllocWriteCombined);
+    REFUSED(cudaFree(host), cudaErrorInvalidValue);
+    OK(cudaFreeHost(host));
+    CHECK_EQUAL(attributes_of(&flags).device, -2);
+}
+
+uint64_t pool_attribute(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+    uint64_t value;
+    OK(cudaMemPoolGetAttribute(pool, attribute, &value));
+    return value;
+}
+
+void freed_memory_is_safe_until_its_stream_gets_there() {
+    cudaStream_t first = new_stream(), second = new_stream();
+    int *early, *late, *result = pinned();
+    OK(cudaMallocAsync(&early, 4, first));
+    store<<<1, 1, 0, first>>>(early, 1);
+    OK(cudaStreamSynchronize(first));
+    Gate gate(first);
+    OK(cudaMemcpyAsync(result, early, 4, cudaMemcpyDefault, first));
+    OK(cudaFreeAsync(early, first));
+    OK(cudaMallocAsync(&late, 4, second));
+    store<<<1, 1, 0, second>>>(late, 2);
+    OK(cudaFreeAsync(late, second));
+    gate.open();
+    FINISH();
+    CHECK_EQUAL(*result, 1);
+    REFUSED(cudaMallocAsync(&late, 1ull << 50, first), cudaErrorMemoryAllocation);
+}
+
+void a_pool_keeps_memory_up_to_its_threshold() {
+    cudaMemPoolProps properties = {cudaMemAllocationTypePinned};
+    properties.location = {cudaMemLocationTypeDevice, 0};
+    cudaMemPool_t pool, current;
+    OK(cudaMemPoolCreate(&pool, &properties));
+    OK(cudaDeviceSetMemPool(0, pool));
+    uint64_t size = 4 << 20, threshold = UINT64_MAX;
+    OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+    void *pointer;
+    OK(cudaMallocAsync(&pointer, size, 0));
+    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemCurrent), size);
+    OK(cudaFreeAsync(pointer, 0));
+    FINISH();
+    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemCurrent), 0);
+    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemHigh), size);
+    CHECK(pool_attribute(pool, cudaMemPoolAttrReservedMemCurrent) >= size);
+    OK(cudaMemPoolTrimTo(pool, 0));
+    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrReservedMemCurrent), 0);
+    OK(cudaMemPoolDestroy(pool));
+    OK(cudaDeviceGetMemPool(&current, 0));
+    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    CHECK(current == pool);
+}
+
+void reset_restores_variables_and_forgets_memory() {
+    void *pointer;
+    OK(cudaMalloc(&pointer, 16));
+    OK(cudaDeviceReset());
+    CHECK_EQUAL(attributes_of(pointer).type, cudaMemoryTypeUnregistered);
+    int values[4];
+    OK(cudaMemcpyFromSymbol(values, table, sizeof values));
+    CHECK_EQUAL(values[2], 3);
+    Array<int> array(1);
+    store<<<1, 1>>>(array.device, 5);
+    CHECK_EACH(array, 5);
+}
+
+int main() {
+    bad_allocations_and_frees_are_refused();
+    free_memory_follows_allocations();
+    bad_copies_are_refused();
+    large_transfers_move_every_byte();
+    pitched_transfers_leave_the_gaps();
+    a_box_is_copied_between_volumes();
+    symbols_name_device_variables();
+    managed_memory_is_seen_by_both();
+    registered_memory_is_the_kernels_to_write();
+    pointers_tell_what_they_are();
+    freed_memory_is_safe_until_its_stream_gets_there();
+    a_pool_keeps_memory_up_to_its_threshold();
+    reset_restores_variables_and_forgets_memory();
+}
