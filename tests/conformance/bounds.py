@@ -62,17 +62,10 @@ def _strays(form, kind, operands, results):
     bound = np.maximum(_bound(name, kind, values[0], abs(true), last_place), last_place)
     overflowed = np.isinf(got) & (abs(true) + bound >= 4 / least * (1 - 2.0**-fraction_bits))
     flushed = flushes & (got == 0) & (abs(true) - bound < least)
-    close = (
-        np.isfinite(true)
-        & (abs(got - true) <= bound)
-        & ~(flushes & (abs(got) > 0) & (abs(got) < least))
-    )
-    signs_agree = np.signbit(got) == np.signbit(true)
-    return ~(
-        close
-        | (overflowed | flushed | (got == true)) & signs_agree
-        | np.isnan(got) & np.isnan(true)
-    )
+    unflushed = flushes & (got != 0) & (abs(got) < least)
+    close = np.isfinite(true) & (abs(got - true) <= bound) & ~unflushed
+    at_limit = (overflowed | flushed | (got == true)) & (np.signbit(got) == np.signbit(true))
+    return ~(close | at_limit | np.isnan(got) & np.isnan(true))
 
 
 def strays(form, operands, results):
