@@ -18,7 +18,7 @@ function adopt() {
   } finally {
     gateFunction('endAttaching', 'void', [])();
   }
-  renameAgent();
+  settleIn();
   return true;
 }
 

@@ -38,6 +38,16 @@ function restoreLibc() {
   CAUGHT_SIGNALS.forEach((number, index) => sigaction(number, actions[index], NULL));
 }
 
+// For an agent that stays.
+function settleIn() {
+  renameAgent();
+  const [SET_FLAGS, CLOSE_ON_EXEC, USUAL_LIMIT] = [2, 1, 1024];
+  const fcntl = libcFunction('fcntl', 'int', ['int', 'int', '...', 'int']);
+  for (let descriptor = 3; descriptor < USUAL_LIMIT; descriptor++) {
+    if (Cloak.hasFileDescriptor(descriptor)) fcntl(descriptor, SET_FLAGS, CLOSE_ON_EXEC);
+  }
+}
+
 // The loader knows Frida's agent as /proc/self/fd/N, long after N was closed. It would hand the
 // agent to whoever loads that path next, a later attach included, and gdb would open its own N.
 function renameAgent() {

@@ -1,5 +1,5 @@
 // The agent under `zluda-run`, where the gate is already loaded and waits for this to finish.
 
 restoreLibc();
-renameAgent();
+settleIn();
 new Redirector().watch();

@@ -5,8 +5,8 @@ import os
 
 from interceptor.errors import InterceptorError
 
-ATTACHED = b"attached"
-"""The attacher's whole answer when it succeeds. Any other says why it did not."""
+ATTACHED = b"attached; threads ended: %d"
+"""The attacher's answer when it succeeds. Any other says why it did not."""
 
 
 def main(agent_path: str, task: str, argument: str) -> None:
@@ -22,18 +22,22 @@ def main(agent_path: str, task: str, argument: str) -> None:
 
 def _attach(thread: int, agent_path: str) -> bytes:
     from interceptor.frida_link import Link
+    from interceptor.retirement import other_threads, retire
 
     try:
         os.read(0, 1)  # The gate has named us as its tracer.
+        # If no other thread can start one meanwhile, then every new thread is Frida's.
+        was_alone = not other_threads(thread)
         link = Link(thread)
         with open(agent_path, encoding="utf-8") as source:
             agent = link.session.create_script(source.read(), "zluda")
         agent.load()
         agent.eternalize()
         link.session.detach()
+        link.close()
+        return ATTACHED % (retire(thread) if was_alone else 0)
     except (InterceptorError, OSError) as error:
         return os.fsencode(f"cannot take over the CUDA calls of this program: {error}")
-    return ATTACHED
 
 
 def _plan(request: str) -> bytes:

@@ -72,7 +72,7 @@ def _add_gate(environment: dict[str, str], files: kit.Kit) -> None:
     name = os.path.basename(files.preloaded_gate)
     # LD_PRELOAD splits at spaces and has no quoting; a bare name is found on the library path.
     gate = name if " " in files.preloaded_gate else files.preloaded_gate
-    # One gate is enough under a nested `zluda-run`. It comes last: sanitizers must be first.
+    # One gate is enough under a nested `zluda-run`. It comes last, after a sanitizer.
     preloads = environment.get("LD_PRELOAD", "").split(":")
     others = [each for each in preloads if each and os.path.basename(each) != name]
     environment["LD_PRELOAD"] = ":".join([*others, gate])

@@ -89,6 +89,17 @@ def test_our_threads_take_no_signal_that_the_program_waits_for():
     assert result.stdout == f"squares 0\nsignal {signal.SIGTERM:d}\n"
 
 
+def test_frida_leaves_no_thread_in_the_program_and_no_descriptor_in_its_children():
+    script = """
+import ctypes, os, time
+while len(os.listdir("/proc/self/task")) > 1: time.sleep(0.01)
+os.system("exec ls /proc/self/fd")
+"""
+    assert run(ZLUDA_RUN, sys.executable, "-c", script, timeout=20).stdout.split() == list("0123")
+    words = ["open=libm.so.6", "end-main-thread"]
+    assert run(ZLUDA_RUN, subjects.opener(), *words, timeout=20).stdout == "flushed\n"
+
+
 def test_control_c_on_a_terminal():
     controller, terminal = pty.openpty()
     command = ["setsid", "--ctty", ZLUDA_RUN, subjects.program(), "squares", "pause"]

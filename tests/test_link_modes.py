@@ -78,6 +78,12 @@ def test_child_forked_before_the_first_call():
     assert output(subjects.program(), "fork", "squares") == ["squares 0"]
 
 
+def test_program_under_address_sanitizer():
+    opener = subjects.opener("-Xcompiler", "-fsanitize=address")
+    words = [f"open={subjects.library()}", "squares"]
+    assert output(opener, *words) == ["squares 0"]
+
+
 def test_linked_driver():
     assert output(subjects.driver_program("-DLINKED", "-lcuda")) == ["driver 42"]
 

@@ -13,6 +13,7 @@ from runtime.native import (
     Record,
     Routine,
     address,
+    atomic_add,
     atomic_compare_exchange,
     atomic_exchange,
     atomic_load,
@@ -57,6 +58,11 @@ class _State(Record):
 @record
 class _Digits(Record):
     text: Annotated[Array[u8], 16]
+
+
+@record
+class _Count(Record):
+    value: i32
 
 
 _STATE = static(_State, "zluda.attachment")
@@ -129,15 +135,25 @@ def _attach() -> None:
     blocked, before = local(SignalSet), local(SignalSet)
     blocked.words[0] = _ASYNCHRONOUS_SIGNALS
     libc.pthread_sigmask(_SIG_BLOCK, blocked, before)
-    thread = local(_Digits)
+    thread, ended = local(_Digits), local(_Count)
     libc.snprintf(thread, sizeof(_Digits), b"%d", libc.gettid())
     answer = helpers.ask(address(b"attach"), address(thread), True, _PATIENCE_MS)
     if load(u8, answer) == 0:
         refuse(_EVERY_MODULE, address(_NO_ANSWER))
-    elif libc.strcmp(answer, ATTACHED) != 0:
+    elif libc.sscanf(answer, ATTACHED, ended) == 1:
+        _forget_threads(ended.value)
+    else:
         refuse(_EVERY_MODULE, answer)
     libc.free(answer)
     libc.pthread_sigmask(_SIG_SETMASK, before, 0)
+
+
+@native
+def _forget_threads(count: i32) -> None:
+    """glibc did not see them end, and calls `exit` when the last thread that it knows of does."""
+    known = libc.dlsym(libc.RTLD_DEFAULT, b"__nptl_nthreads")
+    if known != 0:
+        atomic_add(_Count.at(known).value, -count)
 
 
 @native

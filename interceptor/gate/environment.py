@@ -1,4 +1,4 @@
-"""Keeps the stand-ins on the library path of a program whose start-up script replaces that path."""
+"""Smooths over what LD_PRELOAD and LD_LIBRARY_PATH would otherwise get wrong."""
 
 from typing import Annotated
 
@@ -50,6 +50,7 @@ def prepare() -> None:
 
 @native
 def _execve(path: int, arguments: int, environment: int) -> i32:
+    """Keeps the stand-ins on the library path when a start-up script replaces that path."""
     count = entry_count(environment)
     for index in range(count if count < _MOST_VARIABLES else 0):
         entry = load(u64, environment + 8 * index)
@@ -79,4 +80,11 @@ def _execve_with_stand_ins(path: int, arguments: int, environment: int, changed:
     return i32(call(_NEXT.execve, path, arguments, copy))
 
 
+@native
+def _sanitizer_options() -> int:
+    """AddressSanitizer would refuse to follow the gate, and take the interpreter for a leak."""
+    return address(b"verify_asan_link_order=0:detect_leaks=0")
+
+
 EXECVE = Routine("execve", "jmp {ours}", ours=_execve)
+SANITIZER_OPTIONS = Routine("__asan_default_options", "jmp {ours}", ours=_sanitizer_options)

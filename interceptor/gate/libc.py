@@ -3,7 +3,7 @@
 from runtime.native import Extern, Record, i16, i32, record
 
 RTLD_NOW, RTLD_NOLOAD, RTLD_GLOBAL = 0x2, 0x4, 0x100
-RTLD_NEXT = -1
+RTLD_DEFAULT, RTLD_NEXT = 0, -1
 LM_ID_BASE = 0
 STANDARD_ERROR = 2
 
@@ -32,6 +32,7 @@ realloc = Extern("realloc")
 send = Extern("send")
 snprintf = Extern("snprintf", i32)
 socketpair = Extern("socketpair", i32)
+sscanf = Extern("sscanf", i32)
 stpcpy = Extern("stpcpy")
 strcmp = Extern("strcmp", i32)
 strdup = Extern("strdup")

@@ -70,6 +70,7 @@ static void obey(const char *word, const char *value) {
     ON("fork") go_on_in_a_child();
     ON("pause") puts("paused"), getchar();
     ON("busy") stay_busy_until_a_line_comes();
+    ON("end-main-thread") setvbuf(stdout, NULL, _IOFBF, 1024), puts("flushed"), pthread_exit(NULL);
     ON("sigwait") take_termination_by_waiting();
     ON("watch-children") signal(SIGCHLD, count_child_signal);
     ON("children") printf("children %d %d\n", child_signals, wait(NULL));
