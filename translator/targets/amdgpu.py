@@ -20,9 +20,11 @@ from translator.ir import (
     Scope,
     Space,
     Special,
+    Value,
 )
 from translator.ir.types import INTEGERS
 from translator.link import link_library
+from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.gpu import GpuKernel
 from translator.targets.gpu.dialect import Dialect, most_threads
 from translator.targets.target import Target
@@ -118,6 +120,8 @@ class AmdGpu(Dialect):
                 lane = out.binary("or", out.binary("and", operands[1], LANES - 1), self._half(out))
                 byte = out.binary("shl", lane, 2)
                 return out.call("llvm.amdgcn.ds.bpermute", I32, 1, byte, operands[0])
+            case Op.FLOAT_TO_HALF if not _is_sum(source.args[0]):
+                return _with_sign(out, ARITHMETIC[source.op](out, source, operands), operands[0])
             case op if op in _FLUSHING or op in _IN_TURNS:
                 return _approximate(out, source, operands[0])
         return None
@@ -142,6 +146,16 @@ class AmdGpu(Dialect):
         return out.resize(out.binary("lshr", votes, out.resize(self._half(out), votes.type)), I32)
 
 
+def _is_sum(value: Value) -> bool:
+    return isinstance(value, Instruction) and value.op in (Op.FADD, Op.FSUB)
+
+
+def _with_sign(out: Writer, half: Operand, single: Operand) -> Operand:
+    """LLVM rounds a product to f16 with `v_fma_mixlo_f16 a, b, +0`, which loses the sign of -0."""
+    high = out.resize(out.binary("lshr", out.cast("bitcast", single, I32), 16), half.type)
+    return out.binary("or", half, out.binary("and", high, 0x8000))
+
+
 def _fenced(out: Writer, scope: str, barrier: str) -> Operand:
     out.line(f'fence syncscope("{scope}") release')
     out.call(f"llvm.amdgcn.{barrier}", VOID, 1)
@@ -152,14 +166,17 @@ def _approximate(out: Writer, source: Instruction, x: Operand) -> Operand:
     def real(number: float) -> Operand:
         return constant(F32, Constant.of(F32, number).bits)
 
-    op = source.op
+    op, flushes = source.op, source.attr and source.attr.flush
+    if op is Op.SIN and flushes:  # The hardware's keeps subnormals, and its error is absolute.
+        tiny = out.compare("olt", out.intrinsic("fabs", x), real(2**-125))
+        x = out.select(tiny, out.binary("fmul", x, real(0)), x)
     if op in _IN_TURNS:  # Some of these GPUs take no more than 256 turns; all treat the sign alike.
         turns = out.binary("fmul", x, real(1 / tau))
         within = out.binary(
             "fsub", turns, out.binary("fadd", out.intrinsic("roundeven", turns), real(0))
         )
         return out.intrinsic(f"amdgcn.{_IN_TURNS[op]}", within)
-    if source.attr and source.attr.flush:
+    if flushes:
         return out.intrinsic(f"amdgcn.{_FLUSHING[op]}", x)
     if op in _KEEPING:
         return out.intrinsic(_KEEPING[op], x)
