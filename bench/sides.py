@@ -10,6 +10,7 @@ import numpy as np
 
 from bench import peers
 from bench.workloads import Array, Launch, Result
+from tests.emulation import intel_opencl
 from tests.support.commands import ZLUDA_RUN, run
 from tests.support.toolkit import BUILD, build, source_file
 
@@ -34,7 +35,7 @@ OURS = Side("zluda", _cuda_command, {})
 
 
 def opencl_sides() -> list[Side]:
-    environments = {"Intel": peers.intel_environment(), "PoCL": peers.pocl_environment()}
+    environments = {"Intel": intel_opencl.environment(), "PoCL": peers.pocl_environment()}
     flags = ["-O2", "-cudart=none", f"-I{peers.POCL}/include", f"-L{peers.POCL}/lib", "-lOpenCL"]
     host = build(HOSTS / "opencl.cpp", flags=flags)
     return [Side(name, lambda _: [host], variables) for name, variables in environments.items()]

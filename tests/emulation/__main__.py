@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from importlib import import_module
 
-DEVICES = {"gfx1100": "kfd", "gfx1201": "kfd", "gfx942": "kfd"}
+DEVICES = {"gfx1100": "kfd", "gfx1201": "kfd", "gfx942": "kfd", "level-zero": "level_zero"}
 """The package that emulates each. Its `run(device, count, command)` gives the command's status."""
 
 

@@ -3,13 +3,10 @@
 The command gets the real HIP runtime, and `preload.c`, which sends each `ioctl` on /dev/kfd here.
 """
 
-import os
-import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.emulation import conda
+from tests.emulation import child, conda
 from tests.emulation.kfd import topology
 from tests.emulation.kfd.server import Server
 from tests.support.toolkit import host_library
@@ -32,26 +29,9 @@ def run(device, count, command):
     gpus = [topology.Gpu(device, index) for index in range(count)]
     with tempfile.TemporaryDirectory(prefix="emulate-") as root:
         topology.write(Path(root), gpus)
-        # LD_PRELOAD has no quoting, and the checkout's path may hold a space.
-        Path(root, "preload.so").symlink_to(preload)
-        environment = {
-            **os.environ,
-            "EMULATED_ROOT": root,
-            "EMULATED_FAMILY": str(topology.FAMILIES[device]),
-            "LD_PRELOAD": _prepend(f"{root}/preload.so", "LD_PRELOAD"),
-            "LD_LIBRARY_PATH": _prepend(f"{hip}/lib", "LD_LIBRARY_PATH"),
-        }
         server = Server(f"{root}/driver", gpus)
-        with subprocess.Popen(command, env=environment, close_fds=False) as child:
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, lambda number, _: child.send_signal(number))
-            try:
-                while child.poll() is None:
-                    server.step()
-            finally:
-                child.kill()
-    return child.returncode
-
-
-def _prepend(entry, variable):
-    return ":".join(filter(None, [entry, os.environ.get(variable)]))
+        settings = {"EMULATED_FAMILY": str(topology.FAMILIES[device])}
+        with child.started(command, root, settings, [hip / "lib"], [preload]) as process:
+            while process.poll() is None:
+                server.step()
+    return process.returncode
