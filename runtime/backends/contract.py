@@ -14,7 +14,7 @@ from runtime.backends.attributes import Attribute
 from runtime.kernel_record import CompiledKernel
 from runtime.native import Record, i32, record
 
-VARIANTS = 8
+VARIANTS = 9
 """How many forms of one kernel a back end may keep, for different shapes of block."""
 
 

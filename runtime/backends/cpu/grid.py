@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from runtime.native import Array, Record, i32, native, record, u32
+from runtime.native import Array, Record, i32, inline, native, record, u32
 
 # A kernel is compiled once for each way in which its blocks fall into warps. Layouts 0 to 4 are
 # tiles: a warp is whole rows of 2**layout threads.
@@ -11,11 +11,19 @@ ROWS = 5
 LINE = 6
 """The block is one row, and its last warp is not full."""
 ANY_SHAPE = 7
-LAYOUTS = 8
+PADDED = 8
+"""Rows are padded to a multiple of `HALF_WARP`, if the kernel cannot tell. Else `ANY_SHAPE`."""
+LAYOUTS = 9
+HALF_WARP = 16
 
 SERVICE_OPERANDS = 5
 SCRATCH_BYTES = 64 << 30
 """Address space that each executor needs inside the arena, for shared and local memory."""
+
+
+@inline
+def padded_width(x: u32) -> u32:
+    return x + HALF_WARP - 1 & -HALF_WARP
 
 
 @native
@@ -24,7 +32,9 @@ def warp_layout(x: u32, y: u32, z: u32) -> int:
         return ROWS
     if 32 % x == 0 and x * y % 32 == 0:
         return (x - 1).bit_count()
-    return LINE if y * z == 1 else ANY_SHAPE
+    if y * z == 1:
+        return LINE
+    return PADDED if x >= HALF_WARP // 4 and padded_width(x) * y * z <= 1024 else ANY_SHAPE
 
 
 @record

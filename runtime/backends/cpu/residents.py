@@ -8,7 +8,14 @@ from runtime.backends.cpu.executor import (
     executor_of,
     switch,
 )
-from runtime.backends.cpu.grid import SCRATCH_BYTES, SERVICE_OPERANDS, Device, Grid
+from runtime.backends.cpu.grid import (
+    HALF_WARP,
+    SCRATCH_BYTES,
+    SERVICE_OPERANDS,
+    Device,
+    Grid,
+    padded_width,
+)
 from runtime.backends.cpu.strands import calloc, meet, memcpy, pause, split
 from runtime.backends.cpu.warp import (
     ARENA_MARGIN,
@@ -25,6 +32,7 @@ from runtime.native import (
     address,
     call,
     i32,
+    inline,
     local,
     native,
     offset,
@@ -92,6 +100,20 @@ def _new_block(executor: Executor, slot: int) -> Block:
     return block
 
 
+@inline
+def _place_half(warp: Warp, half: u32, first: u32, width: u32) -> u32:
+    """Note where half a warp starts, in rows of that width. Gives its lanes that are threads."""
+    size = Block.at(warp.block).launch.block_size
+    position = first + half * HALF_WARP
+    column, row = position % width, position // width
+    warp.thread[3 * half], warp.thread[3 * half + 1] = column, row % size[1]
+    warp.thread[3 * half + 2] = row // size[1]
+    if row >= size[1] * size[2]:
+        return 0
+    left = size[0] - column if width != size[0] else width * size[1] * size[2] - position
+    return (u32(1) << min(HALF_WARP, left)) - 1 << half * HALF_WARP
+
+
 @native
 def prepare_resident(executor: Executor, slot: int) -> Block:
     """The block record in that slot, ready for any block of the executor's grid."""
@@ -102,13 +124,10 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     memcpy(block.device, executor.device, sizeof(Device))
     block.store_limit = block.device.arena_bytes - ARENA_MARGIN
     header = ImageHeader.at(grid.image)
-    width, height = grid.block_size[0], grid.block_size[1]
-    threads = width * height * grid.block_size[2]
-    for first in range(0, threads, LANES):
+    width = padded_width(grid.block_size[0]) if header.padded else grid.block_size[0]
+    for first in range(0, width * grid.block_size[1] * grid.block_size[2], LANES):
         warp = block.warps[first // LANES]
-        warp.lanes = (1 << min(LANES, threads - first)) - 1
-        row = first // width
-        warp.thread[0], warp.thread[1], warp.thread[2] = first % width, row % height, row // height
+        warp.lanes = _place_half(warp, 0, first, width) | _place_half(warp, 1, first, width)
         warp.local = block.shared + _LOCAL_START
         top = executor.driver_top
         if header.suspends:

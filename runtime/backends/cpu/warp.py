@@ -42,6 +42,8 @@ class ImageHeader(Record):
     """If not, one call runs all of a block's warps, from the one that it is given."""
     waits: bool
     """Whether it may wait for another block."""
+    padded: bool
+    """Whether it takes rows as the layout `PADDED` has them."""
     flushes: bool
     """Whether it expects the processor to flush subnormals."""
 
@@ -86,8 +88,8 @@ class Warp(Record):
     block: int
     index: u32
     lanes: u32
-    thread: Annotated[Array[u32], 3]
-    """The thread index of lane 0."""
+    thread: Annotated[Array[u32], 6]
+    """The thread index of lane 0, and then of lane 16."""
     divided: u32
     """All ones once the warp has split."""
     local: int

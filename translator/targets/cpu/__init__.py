@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from runtime.backends.cpu.grid import LAYOUTS, ROWS
+from runtime.backends.cpu.grid import LAYOUTS, PADDED, ROWS
 from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
@@ -12,24 +12,26 @@ from translator.passes.leave_flushing import leave_flushing_to_processor
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
+from translator.targets.cpu.layouts import settle_layout
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
 from translator.targets.layout import check_memory
-from translator.targets.target import Target, Translation
+from translator.targets.target import Target, ThroughLlvm
 from translator.targets.writer import Module
 
 if TYPE_CHECKING:
     from translator.targets.machine import Machine
 
 
-class CpuKernel(Translation):
+class CpuKernel(ThroughLlvm):
     def __init__(self, kernel: Kernel, layout: int) -> None:
         self.processor = host_processor()
         self.flushes = not kernel.needs_subnormals
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
+        layout = settle_layout(kernel.entry, layout)
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():
             tidy(function)
@@ -61,6 +63,7 @@ class CpuKernel(Translation):
             local_bytes=self.memory.local_bytes,
             suspends=self.plan.suspends,
             waits=self.plan.waits,
+            padded=self.plan.layout == PADDED,
             flushes=self.flushes,
         )
         return CompiledKernel(

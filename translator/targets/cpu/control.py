@@ -6,7 +6,7 @@ and vanish when LLVM turns slots into registers: a uniform branch stays a plain 
 
 from collections.abc import Iterable
 
-from runtime.backends.cpu.grid import ANY_SHAPE, LINE
+from runtime.backends.cpu.grid import ROWS
 from runtime.backends.cpu.warp import Strand, Warp
 from runtime.kernel_record import LANES
 from runtime.native import sizeof
@@ -89,7 +89,7 @@ class FunctionEmitter:
             out.jump("each_warp")
             out.start("each_warp")
             context.warp = out.load(self.next_warp, POINTER)
-        if self.kernel.layout in (LINE, ANY_SHAPE):
+        if self.kernel.layout > ROWS:
             context.mask = context.of_warp("lanes")
         out.store(self.callers_lanes, _NONE)
         return parameters

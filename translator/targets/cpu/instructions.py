@@ -47,7 +47,11 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
         return None
     match op:
         case Op.SPECIAL:
-            return Lanes(shape, (out.resize(_special(context, detail), instruction.type),))
+            halves = range(LANES // shape.group)
+            parts = (
+                out.resize(_special(context, detail, half), instruction.type) for half in halves
+            )
+            return Lanes(shape, tuple(parts))
         case Op.ADDRESS:
             variables = out.pointer(context.of_block("launch.variables"))
             return whole(out.load(out.offset(variables, 8 * detail), I64, 1, INVARIANT))
@@ -99,13 +103,14 @@ def _compute(context: Context, instruction: Instruction) -> Lanes:
     return Lanes(shape, tuple(bases))
 
 
-def _special(context: Context, which: Special | Origin) -> Operand:
+def _special(context: Context, which: Special | Origin, half: int) -> Operand:
     out = context.out
     if which is Origin.STACK_ROOM:
         top = out.assembly(I64, "mov %rsp, $0", "=r")
         return out.binary("sub", top, context.of_warp("stack_limit"))
     if which in _OF_WARP:
-        value = context.of_warp(*_OF_WARP[which])
+        path, index = _OF_WARP[which]
+        value = context.of_warp(path, index + 3 * half)
         # The mask tells LLVM that indexes are small, which settles most tests for wrapping.
         return value if which is Origin.LOCAL else out.binary("and", value, 1023)
     return context.of_block(*_OF_BLOCK[which])
