@@ -10,7 +10,7 @@ ATTACHED = b"attached; threads ended: %d"
 
 
 def main(agent_path: str, task: str, argument: str) -> None:
-    os.closerange(3, 1 << 30)
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
     # Frida learns that its tracee has stopped from SIGCHLD, which arrives blocked or even ignored.
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     _signal.pthread_sigmask(_signal.SIG_SETMASK, ())

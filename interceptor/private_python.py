@@ -60,15 +60,15 @@ class PrivatePython:
             if is_core or symbol["st_shndx"] == "SHN_UNDEF":
                 overwrite(symbol["st_name"], private_name(symbol.name))
         tags = list(elf.get_section_by_name(".dynamic").iter_tags())
-        names = {tag["d_val"]: tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"}
-        names |= {tag["d_val"]: tag.soname for tag in tags if tag["d_tag"] == "DT_SONAME"}
-        for index, name in names.items():
-            overwrite(index, name.replace("libpython", "libzlpyth"))
+        for tag in tags:
+            if name := getattr(tag, "needed", "") or getattr(tag, "soname", ""):
+                overwrite(tag["d_val"], name.replace("libpython", "libzlpyth"))
+        needed = [tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"]
         for tag in tags:
             path = getattr(tag, "rpath", "") or getattr(tag, "runpath", "")
             if "$ORIGIN" in path:
                 folders = path.replace("$ORIGIN", str(source.parent)).split(":")
-                self._link_neighbours(folders, list(names.values()))
+                self._link_neighbours(folders, needed)
                 overwrite(tag["d_val"], "$ORIGIN\0")
         write_atomically(destination, _without_sections(elf, data))
 
