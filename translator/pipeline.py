@@ -4,10 +4,10 @@ from runtime.kernel_record import CompiledKernel
 from translator.ir.printing import print_function
 from translator.lower import lower_kernel
 from translator.ptx import PtxModule
-from translator.targets import amdgpu, cpu, nvptx
+from translator.targets import amdgpu, cpu, nvptx, spirv
 from translator.targets.target import Target
 
-TARGETS: dict[str, Target] = {**cpu.TARGETS, **amdgpu.TARGETS, **nvptx.TARGETS}
+TARGETS: dict[str, Target] = {**cpu.TARGETS, **amdgpu.TARGETS, **nvptx.TARGETS, **spirv.TARGETS}
 
 
 def compile_kernel(module: PtxModule, name: str, target: str, variant: int) -> CompiledKernel:
@@ -27,6 +27,4 @@ def show_kernel(
     translation = chosen.translate(kernel, chosen.variants[0] if variant is None else variant)
     if stage == "ir":
         return "\n".join(map(print_function, kernel.entry.reachable()))
-    if stage == "llvm":
-        return str(translation.machine().optimise(translation.llvm()))
-    return translation.assembly()
+    return translation.optimised() if stage == "llvm" else translation.assembly()

@@ -1,6 +1,6 @@
 """Finds every value's shape and the branches that differ between lanes, each from the other."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from translator.analysis.schedule import Schedule
 from translator.analysis.shapes import (
@@ -20,10 +20,17 @@ class Uniformity:
     """Starts from the hope that everything is uniform, and gives up as little as it must."""
 
     def __init__(
-        self, function: Function, specials: Mapping[object, Shape], merging: bool = True
+        self,
+        function: Function,
+        specials: Mapping[object, Shape],
+        merging: bool = True,
+        varies: Callable[[Instruction], bool] | None = None,
     ) -> None:
-        """Without `merging`, the shapes are those that would hold if lanes never rejoined."""
-        self.function, self.specials = function, specials
+        """Without `merging`, the shapes are those that would hold if lanes never rejoined.
+
+        `varies` tells instructions whose results may differ even where their operands do not.
+        """
+        self.function, self.specials, self._varies = function, specials, varies
         self.schedule = schedule = Schedule(function)
         self._per_warp = specials.get(Special.WARP, UNIFORM)  # Two warps may share a wave.
         self.divergent: set[Block] = set()
@@ -55,6 +62,8 @@ class Uniformity:
         op, args = instruction.op, instruction.args
         if op is Op.PHI:
             return self._phi(block, instruction)
+        if self._varies and self._varies(instruction):
+            return VARYING
         if op is Op.SPECIAL:
             return self.specials.get(instruction.attr, UNIFORM)
         if op in (Op.CLOCK, Op.BARRIER_COUNT, Op.ADDRESS):

@@ -83,6 +83,19 @@ def funnel(function: Function, sources: list[Block], target: Block) -> Block:
     return builder.block
 
 
+def dispatch(builder: Builder, number: Value, targets: Mapping[int, Block]) -> None:
+    """End the block with a binary search. The targets' numbers are in rising order."""
+    numbers = list(targets)
+    if len(numbers) == 1:
+        builder.jump(targets[numbers[0]])
+        return
+    middle = len(numbers) // 2
+    halves = {builder.new_block(): numbers[:middle], builder.new_block(): numbers[middle:]}
+    builder.branch(builder.emit(Op.ULT, number, numbers[middle]), *halves)
+    for builder.block, half in halves.items():
+        dispatch(builder, number, {each: targets[each] for each in half})
+
+
 def carry_in_variables(
     function: Function, reach: Mapping[Block, Container[Block]]
 ) -> dict[Variable, Block]:

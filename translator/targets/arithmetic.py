@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from translator.ir import F32, F64, I1, I16, Constant, Instruction, Op, Type
-from translator.targets.writer import Operand, Writer
+from translator.targets.writer import Operand
+from translator.targets.writer import ScalarWriter as Writer
 
 Emitter = Callable[[Writer, Instruction, Sequence[Operand]], Operand]
 
@@ -115,7 +116,7 @@ ARITHMETIC: dict[Op, Emitter] = {
     Op.LEADING_ZEROS: _leading_zeros,
     Op.BIT_REVERSE: partial(_intrinsic, "bitreverse"),
     Op.SELECT: lambda out, _, operands: out.select(*operands),
-    Op.FNEG: lambda out, _, only: out.value(only[0].type, only[0].lanes, f"fneg {only[0]}"),
+    Op.FNEG: lambda out, _, only: out.negate(*only),
     Op.FMIN: partial(_intrinsic, "minimumnum"),
     Op.FMAX: partial(_intrinsic, "maximumnum"),
     Op.ROUND_TO_ZERO: partial(_intrinsic, "trunc"),

@@ -58,7 +58,7 @@ def _declare(symbol: Symbol, ours: bool) -> str:
     return f"declare {'dso_local' if ours else ''} i64 {name}(...)"
 
 
-class _HostFunction(ScalarEmitter):
+class _HostFunction(ScalarEmitter[Writer]):
     def emit(self) -> None:
         self.emit_body()
         function = self.function

@@ -1,21 +1,26 @@
 """A function of the IR as LLVM text for one thread: what the host and all GPUs have in common."""
 
 from abc import ABC, abstractmethod
+from typing import Generic, TypeVar
 
 from translator.ir import VOID, Constant, Function, Instruction, Op, Value, Variable
 from translator.ir.editing import demote_phis
 from translator.ir.flow import reverse_postorder
-from translator.targets.writer import Kind, Operand, Writer, constant
+from translator.targets.writer import Kind, Operand, ScalarWriter, constant
+
+Out = TypeVar("Out", bound=ScalarWriter)
 
 
 def results_of(function: Function) -> list[Kind]:
     return [(type, 1) for type in function.results]
 
 
-class ScalarEmitter(ABC):
-    def __init__(self, function: Function, out: Writer) -> None:
+class ScalarEmitter(ABC, Generic[Out]):
+    def __init__(self, function: Function, out: Out) -> None:
         self.function, self.out = function, out
-        self.parameters = [Operand(p.type, 1, f"%parameter{p.attr}") for p in function.parameters]
+        self.parameters = [
+            Operand(p.type, 1, "%" + out.fresh("parameter")) for p in function.parameters
+        ]
         self.values: dict[Value, Operand] = dict(
             zip(function.parameters, self.parameters, strict=True)
         )

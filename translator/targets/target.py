@@ -16,13 +16,25 @@ class Translation(ABC):
     """A kernel on its way to a binary. Making one runs the IR's passes, on the kernel itself."""
 
     @abstractmethod
+    def optimised(self) -> str:
+        """What the code generator is given, as text."""
+
+    @abstractmethod
+    def assembly(self) -> str: ...
+
+    @abstractmethod
+    def compile(self) -> CompiledKernel: ...
+
+
+class ThroughLlvm(Translation):
+    @abstractmethod
     def llvm(self) -> str: ...
 
     @abstractmethod
     def machine(self) -> "Machine": ...
 
-    @abstractmethod
-    def compile(self) -> CompiledKernel: ...
+    def optimised(self) -> str:
+        return str(self.machine().optimise(self.llvm()))
 
     def assembly(self) -> str:
         return self.machine().assemble(self.llvm())

@@ -17,19 +17,28 @@ def most_threads(record: KernelRecord) -> int:
     return prod(record.required_block or [record.max_threads]) or 1024
 
 
-class Dialect(ABC):
-    spaces: ClassVar[Mapping[Space, int]]
-    """LLVM's number for each address space."""
-    scopes: ClassVar[Mapping[Scope, str]]
-    stack: ClassVar[int]
-    """The address space in which LLVM makes stack slots."""
+class Hardware(ABC):
+    """What the passes need to know."""
+
     canonical_nans: ClassVar[bool] = False
     """Whether arithmetic gives NVIDIA's NaN by itself."""
+    barriers_need_all: ClassVar[bool] = False
+    """Whether all threads of a block must come to one same barrier, none having exited."""
     wave = LANES
     """The lanes that the hardware runs as one."""
 
     @abstractmethod
     def is_native(self, instruction: Instruction) -> bool: ...
+
+
+class Dialect(Hardware):
+    """How LLVM speaks of it."""
+
+    spaces: ClassVar[Mapping[Space, int]]
+    """LLVM's number for each address space."""
+    scopes: ClassVar[Mapping[Scope, str]]
+    stack: ClassVar[int]
+    """The address space in which LLVM makes stack slots."""
 
     @abstractmethod
     def machine(self) -> "Machine": ...

@@ -58,7 +58,7 @@ def emit_module(
     return str(module)
 
 
-class _GpuFunction(ScalarEmitter):
+class _GpuFunction(ScalarEmitter[Writer]):
     def __init__(
         self,
         function: Function,

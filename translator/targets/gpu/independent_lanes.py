@@ -5,8 +5,6 @@ a shuffle from different branches. A kernel that may do so becomes a loop of rou
 lane runs until it would wait. Then all come together, and what can now complete is done for them.
 """
 
-from collections.abc import Mapping
-
 from runtime.kernel_record import LANES
 from translator.analysis.schedule import Schedule
 from translator.analysis.shapes import VARYING, Shape, exact
@@ -24,11 +22,12 @@ from translator.ir import (
     Function,
     Instruction,
     Op,
+    Space,
     Special,
     Value,
     Variable,
 )
-from translator.ir.editing import carry_in_variables, demote_phis, rewrite
+from translator.ir.editing import carry_in_variables, demote_phis, dispatch, rewrite
 from translator.ir.flow import depth_first
 from translator.native import compile_function
 from translator.targets.layout import THREAD_AXES
@@ -48,7 +47,12 @@ def analyse(entry: Function, wave: int) -> Uniformity:
     specials[Special.LANE] = exact(I32, range(LANES))
     if wave > LANES:
         specials[Special.WARP] = VARYING
-    return Uniformity(entry, specials)
+    return Uniformity(entry, specials, varies=is_threads_own)
+
+
+def is_threads_own(instruction: Instruction) -> bool:
+    """Whether it is a local address, behind which each thread finds a value of its own."""
+    return instruction.op is Op.ADDRESS and instruction.attr.space is Space.LOCAL
 
 
 def needs_rounds(schedule: Schedule) -> bool:
@@ -71,8 +75,23 @@ def needs_rounds(schedule: Schedule) -> bool:
     return any(not ahead_of(other) <= ahead_of(block) for block, other in pairs)
 
 
-def run_in_rounds(entry: Function, schedule: Schedule) -> None:
-    """Leaves variables and a call of a built-in behind, and perhaps irreducible flow."""
+def polls_shared_memory(schedule: Schedule) -> bool:
+    """Whether a warp may wait for another of its block, other than at a barrier."""
+    for loop in schedule.waiting_loops:
+        inside = [each for block in loop.blocks for each in block.instructions]
+        works = any(each.op in (Op.STORE, Op.BARRIER, Op.BARRIER_COUNT) for each in inside)
+        if not works and any(
+            each.op is Op.LOAD and each.attr.space is Space.SHARED for each in inside
+        ):
+            return True
+    return False
+
+
+def run_in_rounds(entry: Function, schedule: Schedule, whole_block: bool) -> None:
+    """Leaves variables and a call of a built-in behind, and perhaps irreducible flow.
+
+    With `whole_block`, the warps also take turns, and none leaves before the last is done.
+    """
     latches = [loop.latches[0] for loop in schedule.waiting_loops]
     counts = any(each.op is Op.BARRIER_COUNT for each in entry.instructions())
     for block in entry.blocks:
@@ -113,25 +132,19 @@ def run_in_rounds(entry: Function, schedule: Schedule) -> None:
     builder.jump(top)  # Unset variables are 0: running, at the first place.
     builder.block = top
     builder.branch(builder.emit(Op.EQ, builder.get(state), State.RUNNING), resume, gather)
-    _dispatch(builder, resume, place, dict(enumerate(places)))
+    builder.block = resume
+    dispatch(builder, builder.get(place), dict(enumerate(places)))
     builder.block = gather
     inputs = [*map(builder.get, (state, word, lane, members)), Constant(I1, counts)]
-    new_state, new_word, again = builder.call(compile_function(rounds.end_round), *inputs)
+    if whole_block:
+        turn = Variable(I32)
+        inputs += [Constant(I1, bool(pauses)), builder.get(turn)]
+        new_state, new_word, again = builder.call(compile_function(rounds.end_block_round), *inputs)
+        builder.set(turn, builder.emit(Op.ADD, builder.get(turn), 1))
+    else:
+        new_state, new_word, again = builder.call(compile_function(rounds.end_round), *inputs)
     builder.set(state, new_state)
     builder.set(word, new_word)
     builder.branch(again, top, leave)
     builder.block = leave
     builder.emit(Op.EXIT)
-
-
-def _dispatch(builder: Builder, start: Block, place: Variable, places: Mapping[int, Block]) -> None:
-    """A binary search."""
-    builder.block, numbers = start, list(places)
-    if len(numbers) == 1:
-        builder.jump(places[numbers[0]])
-        return
-    middle = len(numbers) // 2
-    halves = {builder.new_block(): numbers[:middle], builder.new_block(): numbers[middle:]}
-    builder.branch(builder.emit(Op.ULT, builder.get(place), numbers[middle]), *halves)
-    for block, half in halves.items():
-        _dispatch(builder, block, place, {number: places[number] for number in half})

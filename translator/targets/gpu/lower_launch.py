@@ -28,6 +28,7 @@ from translator.targets.layout import (
     pack,
     special,
     symbols_in,
+    thread_index,
     variable_table,
 )
 
@@ -53,7 +54,7 @@ def from_preamble(builder: Builder, field: str, type: Type, index: int = 0) -> V
     return builder.load(Constant(I32, position), type, Access(Space.PARAM))[0]
 
 
-def lower_launch(entry: Function, in_parts: bool) -> Placement:
+def lower_launch(entry: Function, in_parts: bool, in_one_row: bool) -> Placement:
     functions = entry.reachable()
     shared, shared_bytes = pack(symbols_in(functions, Space.SHARED))
     _, local_bytes = pack(symbols_in(functions, Space.LOCAL))
@@ -73,6 +74,8 @@ def lower_launch(entry: Function, in_parts: bool) -> Placement:
 
     for function in functions:
         rewrite(function, _compose)
+        if in_one_row:
+            rewrite(function, _fold_row)
         rewrite(function, place)
         rewrite(function, _skip_preamble)
     return Placement(align(shared_bytes, MIN_ALIGNMENT), local_bytes, tuple(variables))
@@ -89,6 +92,12 @@ def _compose(builder: Builder, instruction: Instruction) -> Value | None:
         sides = special(builder, Special.BLOCK_X), special(builder, Special.PROCESSOR_COUNT)
         return builder.emit(Op.UREM, *sides)
     return None
+
+
+def _fold_row(builder: Builder, instruction: Instruction) -> Value | None:
+    if instruction.op is not Op.SPECIAL or instruction.attr not in THREAD_AXES:
+        return None
+    return thread_index(builder, special(builder, Special.THREAD_X), instruction.attr)
 
 
 def _special(builder: Builder, instruction: Instruction, in_parts: bool) -> Value | None:

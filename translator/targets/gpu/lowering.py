@@ -1,0 +1,74 @@
+"""The passes that a kernel goes through for any GPU, in their order."""
+
+from runtime.backends.gpu.abi import IN_PARTS, Preamble
+from runtime.kernel_record import CompiledKernel
+from runtime.native import sizeof
+from translator.analysis.waiting import may_wait_for_lanes
+from translator.ir import Function, Kernel
+from translator.passes import run_pass
+from translator.passes.close_loops import close_loops
+from translator.passes.inline_calls import inline_calls
+from translator.passes.leave_flushing import leave_flushing_to_processor
+from translator.passes.make_reducible import make_reducible
+from translator.passes.optimise import optimise, tidy
+from translator.passes.promote_variables import promote_variables
+from translator.targets.gpu import independent_lanes
+from translator.targets.gpu.attend_barriers import attend_barriers, isolate_barriers
+from translator.targets.gpu.dialect import Hardware
+from translator.targets.gpu.lower_launch import lower_launch
+from translator.targets.gpu.lower_services import count_at_barriers, lower_services, return_exits
+from translator.targets.layout import check_memory
+from translator.targets.target import Translation
+
+
+class LoweredKernel(Translation):
+    in_one_row = False
+    """Whether the hardware gets each block as one row of threads, whatever its shape."""
+
+    def __init__(self, hardware: Hardware, kernel: Kernel, variant: int) -> None:
+        self.kernel = kernel
+        entry = kernel.entry
+        check_memory(entry)
+        for function in entry.reachable():  # Rounds cannot reach into a function.
+            function.always_inline |= may_wait_for_lanes(function)
+        self.services = lower_services(entry)
+        self.flushes = not kernel.needs_subnormals
+        for function in entry.reachable() if self.flushes else ():
+            leave_flushing_to_processor(function)
+        optimise(entry, hardware.is_native, canonical_nans=not hardware.canonical_nans)
+        return_exits(entry)
+        if may_wait_for_lanes(entry):
+            _let_threads_wait(entry, hardware)
+        count_at_barriers(entry)
+        self.adapt(entry, variant)
+        self.placement = lower_launch(entry, bool(variant & IN_PARTS), self.in_one_row)
+        for function in entry.reachable():
+            tidy(function)
+        ends = (each.offset + each.size for each in kernel.record.parameters)
+        self.argument_bytes = sizeof(Preamble) + max(ends, default=0)
+
+    def adapt(self, entry: Function, variant: int) -> None:
+        """A target's own passes, while variables and the launch's sizes still have names."""
+
+    def record(self, binary: bytes) -> CompiledKernel:
+        shared_bytes, local_bytes, variables = self.placement
+        return CompiledKernel(
+            binary, variables, shared_bytes, local_bytes, self.services, flushes=self.flushes
+        )
+
+
+def _let_threads_wait(entry: Function, hardware: Hardware) -> None:
+    whole_block = hardware.barriers_need_all
+    if whole_block:
+        run_pass(isolate_barriers, entry)
+    run_pass(close_loops, entry)
+    schedule = independent_lanes.analyse(entry, hardware.wave).schedule
+    in_rounds = independent_lanes.needs_rounds(schedule)
+    if whole_block and not in_rounds:
+        in_rounds = independent_lanes.polls_shared_memory(schedule) or not attend_barriers(entry)
+    if in_rounds:
+        independent_lanes.run_in_rounds(entry, schedule, whole_block)
+        run_pass(inline_calls, entry)
+    if in_rounds or whole_block:
+        run_pass(make_reducible, entry)
+        run_pass(promote_variables, entry)

@@ -1,0 +1,98 @@
+"""Intel's GPUs: the shared lowering, written out as SPIR-V for Level Zero.
+
+LLVM has no part in it. Its SPIR-V back end makes plain accesses of atomic loads and stores, and
+fences that order no memory.
+"""
+
+from runtime.backends.gpu.abi import RAGGED, SPIRV_GRAIN, SPIRV_INLINE_BYTES, WIDE
+from runtime.kernel_record import CompiledKernel
+from translator.ir import (
+    F64,
+    I64,
+    Access,
+    FloatMode,
+    Function,
+    Instruction,
+    Kernel,
+    Op,
+    Order,
+    Space,
+    Special,
+)
+from translator.passes import run_pass
+from translator.passes.optimise import tidy
+from translator.targets.gpu.dialect import Hardware
+from translator.targets.gpu.lowering import LoweredKernel
+from translator.targets.layout import align
+from translator.targets.spirv import lower_memory
+from translator.targets.spirv.assembler import assemble
+from translator.targets.spirv.emit import APPROXIMATIONS, Interface, emit_module
+from translator.targets.spirv.remove_recursion import remove_recursion
+from translator.targets.target import Target
+
+_ON_WARPS = {Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC, Op.ACTIVE_MASK, Op.WAVE_ANY}
+_MOVES = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
+
+
+class IntelGpu(Hardware):
+    barriers_need_all = True
+
+    def is_native(self, instruction: Instruction) -> bool:
+        op, mode = instruction.op, instruction.attr
+        if op in APPROXIMATIONS:
+            return False
+        return op is not Op.TANH and (not isinstance(mode, FloatMode) or mode == FloatMode())
+
+
+class SpirvKernel(LoweredKernel):
+    def __init__(self, kernel: Kernel, variant: int) -> None:
+        entry = kernel.entry
+        remove_recursion(entry)
+        super().__init__(IntelGpu(), kernel, variant)
+        self.frame = lower_memory.place_locals(entry)
+        self.argument_bytes = align(self.argument_bytes, SPIRV_GRAIN)
+        by_address = self.argument_bytes > SPIRV_INLINE_BYTES
+        for function in entry.reachable():
+            if by_address:
+                run_pass(lower_memory.read_arguments_from_memory, function)
+            tidy(function)
+        if by_address:
+            self.argument_bytes = I64.size
+
+    def adapt(self, entry: Function, variant: int) -> None:
+        lower_memory.resolve_generic_addresses(entry)
+        for function in entry.reachable():
+            run_pass(lower_memory.expand_wrapping_atomics, function)
+        self.whole_warps = bool(variant & WIDE) or any(map(_may_see_warp, self._instructions()))
+        self.in_one_row = self.whole_warps and bool(variant & RAGGED)
+
+    def _instructions(self) -> list[Instruction]:
+        return [each for f in self.kernel.entry.reachable() for each in f.instructions()]
+
+    def _lines(self) -> list[str]:
+        return emit_module(
+            self.kernel.entry, Interface(self.argument_bytes, *self.frame, self.whole_warps)
+        )
+
+    def assembly(self) -> str:
+        return "\n".join(self._lines())
+
+    def optimised(self) -> str:
+        return f"; This target does not go through LLVM. Here is its SPIR-V.\n{self.assembly()}"
+
+    def compile(self) -> CompiledKernel:
+        values = (value for each in self._instructions() for value in (each, *each.args))
+        return self.record(assemble(self._lines()))._replace(
+            whole_warps=self.whole_warps, doubles=any(value.type is F64 for value in values)
+        )
+
+
+def _may_see_warp(each: Instruction) -> bool:
+    """Code that counts on a warp's lock-step does not say so, but it needs memory to talk by."""
+    if isinstance(each.attr, Access):
+        volatile = each.op in _MOVES and each.attr.order is not Order.PLAIN
+        return volatile or each.attr.space is Space.SHARED
+    return each.op in _ON_WARPS or each.attr in (Special.LANE, Special.WARP)
+
+
+TARGETS = {"spirv": Target(SpirvKernel, ".spv", (0, RAGGED))}
