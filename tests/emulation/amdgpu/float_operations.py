@@ -14,7 +14,7 @@ from tests.emulation.amdgpu.floats import (
     quieten,
 )
 from tests.emulation.amdgpu.integer_operations import join_parts
-from tests.emulation.amdgpu.operands import F16, F32, F64, TYPES, U16
+from tests.emulation.amdgpu.operands import F16, F64, TYPES, U16
 from tests.emulation.amdgpu.table import BINARY, TERNARY, UNARY, define, defines
 
 ANY = "f{16,32,64}"
@@ -93,8 +93,9 @@ define(f"v_fract_{ANY}", UNARY, lambda a: np.minimum(a - np.floor(a), 1 - np.fin
 
 
 def _single_precision(value):
+    """The last bit stays, since dividing by 1 - 2**-53 rounds wrongly from a coarser guess."""
     fraction, power = np.frexp(value)
-    return np.ldexp(exact(fraction.astype(F32)), power)
+    return np.ldexp((fraction.view(np.int64) & ~0x1FFFFFFE).view(F64), power)
 
 
 def _define_approximation(name, function):

@@ -73,8 +73,8 @@ def operand(text):
         return Operand("s", _NAMED_REGISTERS[text])
     if text in _NAMED_CONSTANTS:
         return Operand("inline", _NAMED_CONSTANTS[text])
-    if re.fullmatch(r"-?0x[\da-f]+", text):
-        return Operand("literal", int(text, 16))
+    if match := re.fullmatch(r"(?:lit\()?(-?0x[\da-f]+)\)?", text):
+        return Operand("literal", int(match[1], 16))
     if re.fullmatch(r"-?\d+(\.\d+)?", text):
         return Operand("inline", float(text) if "." in text else int(text))
     raise IllegalInstruction(f"unknown operand {text}")
@@ -121,7 +121,6 @@ def pair(high, low):
 def _constant_bits(source, dtype):
     if isinstance(source.value, float):
         format = dtype if dtype.kind == "f" else F64 if dtype.itemsize == 8 else F32
-        # 1/(2*pi) is the one constant that is not exact, and LLVM prints it in full.
         return np.array(source.value, format).view(unsigned(format))
     if source.file == "literal" and dtype == F64:
         return source.value << 32
