@@ -3,14 +3,14 @@
 import os
 import sys
 
-_SIGNS = {"rocm": "/dev/kfd"}
-"""For each back end, in order of preference: a file without which it has no device."""
+_SIGNS = {"rocm": ["/dev/kfd"], "level-zero": ["/sys/module/i915", "/sys/module/xe"]}
+"""For each back end, in order of preference: files, without one of which it has no device."""
 
 
 def choose(backend: str) -> str:
     """On a machine without a GPU this imports nothing, and leaves `auto` to the runtime."""
-    for name, sign in _SIGNS.items() if backend == "auto" else ():
-        if not os.access(sign, os.F_OK):
+    for name, signs in _SIGNS.items() if backend == "auto" else ():
+        if not any(os.access(sign, os.F_OK) for sign in signs):
             continue
         from runtime.backends import registry
         from zluda import self_test, terminal

@@ -2,9 +2,8 @@
 
 import os
 
-BACKENDS = ("auto", "cpu", "rocm", "cuda")
+BACKENDS = ("auto", "cpu", "rocm", "level-zero", "cuda")
 STAGES = ("ptx", "ir", "llvm", "asm")
-_PLANNED_BACKENDS = ("level-zero",)
 _OLDEST_CAPABILITY = 50
 
 
@@ -13,8 +12,6 @@ class UsageError(Exception):
 
 
 def _backend_name(name: str) -> str:
-    if name in _PLANNED_BACKENDS:
-        raise UsageError(f"this version has no {name} back end\n  help: use --backend cpu")
     if name not in BACKENDS:
         raise UsageError(f"unknown back end {name!r}\n  help: use {', '.join(BACKENDS)}")
     return name

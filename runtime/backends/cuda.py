@@ -11,8 +11,9 @@ from runtime.backends.attributes import LIMITS, Attribute
 from runtime.backends.contract import Backend, Description, Unavailable
 from runtime.backends.gpu.abi import NVIDIA_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
-from runtime.backends.gpu.driver.library import RTLD_NOW, Function, Library, open_library
+from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.vendor import RTLD_NOW, Function, open_library
 from runtime.native import Routine, address
 from runtime.status import Status
 

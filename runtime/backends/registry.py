@@ -7,6 +7,7 @@ from runtime.backends.contract import Backend, Description, Unavailable
 
 MODULES = {
     "rocm": "runtime.backends.rocm",
+    "level-zero": "runtime.backends.level_zero.device",
     "cpu": "runtime.backends.cpu.device",
     "cuda": "runtime.backends.cuda",
 }

@@ -11,8 +11,9 @@ from runtime.backends.attributes import LIMITS, Attribute
 from runtime.backends.contract import Backend, Description, Unavailable
 from runtime.backends.gpu.abi import AMD_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
-from runtime.backends.gpu.driver.library import Function, Library, open_library
+from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.vendor import Function, library_stamp, open_library
 from runtime.native import address, i64
 from runtime.status import Status
 
@@ -156,7 +157,8 @@ def _devices() -> dict[int, Description]:
     """Those that kernels can be translated for, by HIP's ordinals."""
     hip, count = _hip(), ctypes.c_int()
     error = hip.attempt(Call.INITIALIZE, 0) or hip.attempt(Call.COUNT_DEVICES, address(count))
-    if error in (Status.NO_DEVICE, Status.INVALID_DEVICE) and libc.setting("CUDA_VISIBLE_DEVICES"):
+    selected = libc.setting("CUDA_VISIBLE_DEVICES") is not None
+    if selected and error in (Status.NO_DEVICE, Status.INVALID_DEVICE):
         return {}
     if error:
         raise Unavailable(
@@ -186,12 +188,9 @@ def _stamp() -> str:
         for node in sorted(os.listdir(_NODES)):
             with open(f"{_NODES}/{node}/properties") as file:
                 gpus += [line for line in file if line.startswith(_IDENTITY)]
-    folders = ["", *(libc.setting("LD_LIBRARY_PATH") or "").split(":")]
-    paths = [os.path.join(folder, path) for _, path in _library_files() for folder in folders]
-    files = [os.stat(path) for path in (*paths, "/etc/ld.so.cache") if os.path.exists(path)]
-    versions = {(file.st_size, file.st_mtime_ns) for file in files}
+    versions = library_stamp(path for _, path in _library_files())
     settings = [libc.setting(name) for name in _SETTINGS]
-    return repr((gpus, sorted(versions), settings, os.access(DEVICE_FILE, os.R_OK | os.W_OK)))
+    return repr((gpus, versions, settings, os.access(DEVICE_FILE, os.R_OK | os.W_OK)))
 
 
 BACKEND = Backend(

@@ -32,7 +32,18 @@ AMD_TARGETS = {
     **dict.fromkeys(("gfx90a", "gfx942", "gfx950"), 64),
 }
 """With the lanes of their waves."""
-NVIDIA_TARGETS = {75: 78, 80: 78, 86: 78, 87: 78, 89: 78, 90: 78, 100: 86, 103: 88, 120: 87, 121: 88}
+NVIDIA_TARGETS = {
+    75: 78,
+    80: 78,
+    86: 78,
+    87: 78,
+    89: 78,
+    90: 78,
+    100: 86,
+    103: 88,
+    120: 87,
+    121: 88,
+}
 """The number in `sm_NN`, with the PTX version that is written for it, times ten."""
 
 

@@ -32,7 +32,9 @@ class Device(contract.Device):
     def write(self, start: int, data: bytes) -> None: ...
 
     @abstractmethod
-    def load_binary(self, program: Program, binary: bytes, name: Callable[[], str]) -> None:
+    def load_binary(
+        self, program: Program, kernel: CompiledKernel, name: Callable[[], str]
+    ) -> None:
         """Set the program's handles."""
 
     @abstractmethod
@@ -47,7 +49,7 @@ class Device(contract.Device):
     ) -> int:
         program = Program(shared_bytes=kernel.shared_bytes, number=next(self._numbers))
         program.processors = self.description.attributes[Attribute.MULTIPROCESSOR_COUNT]
-        self.load_binary(program, kernel.binary, name)
+        self.load_binary(program, kernel, name)
         if variables:
             table = struct.pack(f"{len(variables)}q", *variables)
             program.variables = self.allocate(len(table), Memory.DEVICE, 1)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from runtime import libc
-from runtime.backends.commands import Dim3, Launch
+from runtime.backends.commands import Dim3, HostCall, Launch
 from runtime.backends.contract import Report
 from runtime.backends.faults import status_of
 from runtime.backends.gpu.abi import Mailbox, Preamble
@@ -14,11 +14,13 @@ from runtime.native import (
     atomic_compare_exchange,
     atomic_load,
     atomic_store,
+    call,
     i32,
     inline,
     native,
     record,
     sizeof,
+    store,
     u8,
     u32,
 )
@@ -90,6 +92,30 @@ def fail(outcome: Outcome, status: int) -> None:
     if not atomic_load(outcome.report.fault):
         atomic_store(outcome.report.pending, 1)
         atomic_compare_exchange(outcome.report.fault, 0, status)
+
+
+@inline
+def call_host(request: HostCall, outcome: Outcome, error: i32) -> None:
+    """Its turn has come, with that status from the driver."""
+    status = outcome.report.fault if outcome.report.fault else error
+    if request.tells_status:
+        call(request.function, request.stream, status, request.argument)
+    elif not status:
+        call(request.function, request.argument)
+
+
+@native
+def watch_exit(flag: int) -> None:
+    """Set the `bool` at that address before the destructors of a library that is loaded already.
+
+    Exit handlers run in reverse order, and the application's own may follow those.
+    """
+    libc.at_exit(address(_raise_flag), flag, 0)
+
+
+@native
+def _raise_flag(flag: int) -> None:
+    store(u8, flag, 1)
 
 
 @native

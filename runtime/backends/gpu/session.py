@@ -82,8 +82,11 @@ class Session(contract.Session):
                     "  help: synchronise more often"
                 )
             ctypes.memset(mailbox.messages, 0, self.outcome.printed)
-            if rewind(mailbox, written):
+            if self._rewind(written):
                 self.outcome.printed = 0
+
+    def _rewind(self, written: int) -> bool:
+        return rewind(self._mailbox, written)
 
     def _new_messages(self) -> Iterator[Message]:
         """As far as the first that a thread is still writing, or that did not fit."""

@@ -93,12 +93,14 @@ ze_result_t DeviceGetProperties(ze_device_handle_t device, ze_device_properties_
       .numThreadsPerEU = 8,
       .physicalEUSimdWidth = 16,
       .numEUsPerSubslice = 8,
-      .numSubslicesPerSlice = processor.cores,
+      .numSubslicesPerSlice = processor.cores + 1,  // One is fused off.
       .numSlices = 1,
       .timerResolution = in_hertz ? TICKS_PER_SECOND : 1'000'000'000 / TICKS_PER_SECOND,
       .timestampValidBits = TIMESTAMP_BITS,
       .uuid = {{0x86, 0x80, device->index}},
   };
+  if (auto units = find_extension<ze_eu_count_ext_t>(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
+    const_cast<ze_eu_count_ext_t *>(units)->numTotalEUs = processor.cores * 8;
   sprintf(properties->name, "Emulated Intel GPU %d", device->index);
   return OK;
 }

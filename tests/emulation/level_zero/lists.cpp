@@ -27,6 +27,7 @@ struct Command {
 };
 
 struct _ze_command_list_handle_t : Object {
+  bool computes;
   std::deque<Command> commands;
   std::condition_variable appended;
 };
@@ -84,10 +85,11 @@ ze_result_t wait_until(uint64_t nanoseconds, Condition holds) {
 
 ze_result_t CreateImmediate(ze_context_handle_t, ze_device_handle_t,
                             const ze_command_queue_desc_t *wish, List *list) {
-  require(wish->ordinal == COMPUTE_ORDINAL && wish->index == 0, "that queue runs no kernels");
+  require(wish->ordinal <= COMPUTE_ORDINAL && wish->index == 0, "there is no such queue");
   require(wish->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER, "the list's commands may run in any order");
   require(wish->mode == ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "the list would block its caller");
-  std::thread(serve, *list = new _ze_command_list_handle_t).detach();
+  *list = new _ze_command_list_handle_t{{}, wish->ordinal == COMPUTE_ORDINAL};
+  std::thread(serve, *list).detach();
   return OK;
 }
 
@@ -151,6 +153,7 @@ ze_result_t AppendMemoryFill(List list, void *target, const void *pattern, size_
 template <bool cooperative>
 ze_result_t AppendLaunch(List list, ze_kernel_handle_t kernel, const ze_group_count_t *groups,
                          Event signal, uint32_t waits, Event *awaited) {
+  require(list->computes, "that queue runs no kernels");
   Work work;
   if (ze_result_t error = prepare_launch(kernel, *groups, cooperative, work)) return error;
   return append(list, signal, waits, awaited, work, {reinterpret_cast<Object *>(kernel)});

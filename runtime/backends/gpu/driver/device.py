@@ -14,6 +14,7 @@ from runtime.backends.gpu.driver.state import DRIVER, Marker, Queue
 from runtime.backends.gpu.driver.table import Call
 from runtime.backends.gpu.launches import WORKSPACE_BYTES, Program
 from runtime.concurrency import Pair
+from runtime.kernel_record import CompiledKernel
 from runtime.messages import say_once
 from runtime.native import address, live, offset
 from runtime.status import CudaError, Status
@@ -97,9 +98,11 @@ class Device(device.Device):
         if not self._copy(start, address(source), len(data)):
             raise CudaError(Status.UNKNOWN)
 
-    def load_binary(self, program: Program, binary: bytes, name: Callable[[], str]) -> None:
+    def load_binary(
+        self, program: Program, kernel: CompiledKernel, name: Callable[[], str]
+    ) -> None:
         most = self.description.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
-        if error := self.driver.attempt(Call.LOAD_MODULE, program, binary):
+        if error := self.driver.attempt(Call.LOAD_MODULE, program, kernel.binary):
             say_once(f"cannot load kernel {name()}: {self.explain(error)}")
             raise CudaError(min(error, Status.UNKNOWN))
         program.function = self.driver.get(Call.GET_FUNCTION, program.module, ENTRY.encode())
@@ -186,4 +189,4 @@ def _connect(library: Library) -> None:
     driver.copy_direction = library.table.copy_direction
     driver.most_threads_in_x = library.table.most_threads_in_x
     library.gone = ctypes.c_bool.from_buffer(driver, offset(type(driver), "gone"))
-    queues.watch_exit()
+    launches.watch_exit(address(library.gone))

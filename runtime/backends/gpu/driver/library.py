@@ -8,36 +8,13 @@ from runtime import libc
 from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Description, Unavailable
 from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.vendor import FEATURES, Function, signals_blocked
 from runtime.messages import say_once
-from runtime.native import Extern, Word, i32
+from runtime.native import Word
 from runtime.status import CudaError, Status
 
-RTLD_NOW = 2
-
-_dlerror = Extern("dlerror")
-_dlmopen = Extern("dlmopen")
+_START_THREADS = Call.INITIALIZE, Call.CREATE_STREAM
 _EXPECTED_ERRORS = Status.OUT_OF_MEMORY, Status.UNLOADING, Status.ALREADY_REGISTERED
-_FEATURES = (
-    Attribute.CAN_MAP_HOST_MEMORY,
-    Attribute.CONCURRENT_KERNELS,
-    Attribute.GLOBAL_L1_CACHE_SUPPORTED,
-    Attribute.GPU_OVERLAP,
-    Attribute.HOST_REGISTER_SUPPORTED,
-    Attribute.LOCAL_L1_CACHE_SUPPORTED,
-    Attribute.MANAGED_MEMORY,
-    Attribute.UNIFIED_ADDRESSING,
-)
-
-
-class Function(Extern):
-    """A function of one library, whatever else in the process has its name."""
-
-    def __init__(self, handle: int, symbol: str, result: object = i32) -> None:
-        super().__init__(symbol, result)
-        self._handle = handle
-
-    def _library(self) -> int:
-        return self._handle
 
 
 class Library(ABC):
@@ -68,7 +45,12 @@ class Library(ABC):
         """Let a function be launched with so much of it."""
 
     def attempt(self, call: Call, *arguments: Word) -> int:
-        return Status.UNLOADING if self.gone else self.functions[call](*arguments)
+        if self.gone:
+            return Status.UNLOADING
+        if call in _START_THREADS:
+            with signals_blocked():
+                return self.functions[call](*arguments)
+        return self.functions[call](*arguments)
 
     def call(self, call: Call, *arguments: Word) -> None:
         if error := self.attempt(call, *arguments):
@@ -88,14 +70,6 @@ class Library(ABC):
         self.call(Call.GET_UUID, ctypes.addressof(uuid), ordinal)
         title = libc.text_at(ctypes.addressof(name)) or target
         memory_bytes = self.get(Call.GET_TOTAL_MEMORY, ordinal)
-        attributes = {**dict.fromkeys(_FEATURES, 1), **found}
+        attributes = {**FEATURES, **found}
         driver = f"{self.table.vendor} {self.get(Call.GET_VERSION)}"
         return Description(title, uuid.raw, memory_bytes, target, attributes, driver)
-
-
-def open_library(path: bytes) -> int:
-    """Raises `OSError`. Unlike `dlopen`, this does not make the gate attach Frida."""
-    _dlerror.address()  # A lookup would clear the error.
-    if handle := _dlmopen(0, path, RTLD_NOW):
-        return handle
-    raise OSError(libc.text_at(_dlerror()))

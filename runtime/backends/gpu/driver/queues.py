@@ -12,13 +12,13 @@ from runtime.backends.gpu.launches import (
     Program,
     SmallArgument,
     argument_bytes,
+    call_host,
     fail,
     review,
     write_argument,
 )
 from runtime.concurrency import Pair
 from runtime.native import (
-    Extern,
     Record,
     address,
     atomic_load,
@@ -32,8 +32,6 @@ from runtime.native import (
     u32,
 )
 from runtime.status import Status
-
-_at_exit = Extern("__cxa_atexit", i32)
 
 
 @record
@@ -82,18 +80,6 @@ def reach(marker: Marker, wait: bool) -> bool:
 @native
 def variant(launch: Launch) -> int:
     return IN_PARTS if int(launch.grid.x) * launch.block.x > DRIVER.most_threads_in_x else 0
-
-
-@native
-def watch_exit() -> None:
-    """Exit handlers run in reverse order, so this one precedes the destructors of a library that
-    is loaded already, and the application's own follow those."""
-    _at_exit(address(_retire), 0, 0)
-
-
-@native
-def _retire(_: int) -> None:
-    DRIVER.gone = True
 
 
 @inline
@@ -184,11 +170,7 @@ def _add_callback(queue: Queue, command: Command) -> i32:
 
 @native
 def _call_back(stream: int, error: i32, callback: _Callback) -> None:
-    request, outcome = callback.request, Outcome.at(callback.outcome)
+    outcome = Outcome.at(callback.outcome)
     review(outcome)
-    status = outcome.report.fault if outcome.report.fault else error
-    if request.tells_status:
-        call(request.function, request.stream, status, request.argument)
-    elif not status:
-        call(request.function, request.argument)
+    call_host(callback.request, outcome, error)
     libc.free(callback)

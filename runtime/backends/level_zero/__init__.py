@@ -1,0 +1,1 @@
+"""Intel GPUs, through the user's Level Zero loader and driver."""
