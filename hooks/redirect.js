@@ -12,7 +12,7 @@ class Redirector {
   constructor(knownPlans = {}) {
     this.knownPlans = knownPlans;
     this.holdsCuda = gateFunction('holdsCuda', 'int', ['pointer'], EXCLUSIVE);
-    this.ask = gateFunction('ask', 'pointer', ['pointer', 'pointer', 'int', 'int'], EXCLUSIVE);
+    this.ask = gateFunction('ask', 'pointer', ['pointer', 'pointer', 'int'], EXCLUSIVE);
     this.release = gateFunction('release', 'void', ['pointer'], EXCLUSIVE);
     this.refuse = gateFunction('refuse', 'void', ['pointer', 'pointer'], EXCLUSIVE);
     this.stubs = gate.getExportByName(settings.symbols.stubs);
@@ -34,7 +34,8 @@ class Redirector {
       refusal = plan.refusal;
       if (plan.patches?.length) this.patch(module, plan);
     } catch (error) {
-      refusal = `cannot take over the CUDA runtime in ${module.path}: ${error.message}`;
+      const name = JSON.stringify(module.path); // With control codes spelled out.
+      refusal = `cannot take over the CUDA runtime in ${name}: ${error.message}`;
     }
     if (refusal) this.refuse(module.base, Memory.allocUtf8String(refusal));
   }
@@ -57,7 +58,7 @@ class Redirector {
 
   makePlan(path, kept) {
     const [task, request] = ['plan', `${kept}:${path}`].map((text) => Memory.allocUtf8String(text));
-    const answer = this.ask(task, request, 0, PLAN_PATIENCE_MS);
+    const answer = this.ask(task, request, PLAN_PATIENCE_MS);
     const lastLine = answer.readCString().trim().split('\n').pop();
     this.release(answer);
     if (!lastLine.startsWith('{')) throw new Error(lastLine || 'the locator did not answer');

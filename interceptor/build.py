@@ -98,10 +98,9 @@ def _write_gate(kit: Kit) -> None:
 
 def _write_runtime(kit: Kit) -> None:
     python = PrivatePython(kit.python)
-    python.build()
+    python_files = python.build()
     arguments = (kit.runtime, PREFIX, sys.executable, cache.fingerprint())
     strings = {
-        constants.PRIVATE_LIBRARY: python.library,
         constants.PRIVATE_PROGRAM: python.program,
         constants.BOOT_SCRIPT: _BOOT_SCRIPT.format(
             bytecode=_bytecode_folder(kit), arguments=arguments
@@ -110,7 +109,8 @@ def _write_runtime(kit: Kit) -> None:
     library = link_library(
         compile_library([*NATIVE, *native_roots(), interpreter]),
         _strings(strings),
-        needed=[GATE_SONAME, python.library, _LIBC],
+        # Extension modules find the interpreter's symbols because they are loaded with it.
+        needed=[GATE_SONAME, *python_files, _LIBC],
         init=agent.symbol(interpreter.start),
         rename_import=private_name,
     )

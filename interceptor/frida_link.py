@@ -23,19 +23,21 @@ _YAMA_SETTING = "/proc/sys/kernel/yama/ptrace_scope"
 class Link:
     """Frida's threads start here, after which this process can connect to nothing."""
 
-    def __init__(self, thread: int) -> None:
-        """Frida borrows `thread` to load its agent, so that thread should hold no lock."""
-        _check_not_traced(thread)
+    def __init__(self) -> None:
         deny_connections()
         os.environ["XDG_CONFIG_HOME"] = os.devnull  # It would make a folder there, for phones.
         self.frida = _extension_module()
         self._manager = self.frida.DeviceManager()  # A device is gone once its manager is.
-        device = self._manager.get_device_matching(lambda each: each.type == "local", 0)
+        self._device = self._manager.get_device_matching(lambda each: each.type == "local", 0)
+
+    def attach(self, thread: int) -> "Any":
+        """A session. Frida borrows `thread` to load its agent, so that one should hold no lock."""
+        _check_not_traced(thread)
         limit = self.frida.Cancellable()
-        start_new_thread(lambda: (time.sleep(_PATIENCE_SECONDS), limit.cancel()), ())
+        start_new_thread(_cancel_in_time, (limit,))
         limit.push_current()
         try:
-            self.session = device.attach(thread)
+            return self._device.attach(thread)
         except self.frida.PermissionDeniedError:
             raise forbidden() from None
         except Exception as error:
@@ -47,6 +49,11 @@ class Link:
         """Once its agent has left, Frida borrows the thread again to free some memory. If this
         process ended meanwhile, the thread would crash."""
         self._manager.close()
+
+
+def _cancel_in_time(limit: "Any") -> None:
+    time.sleep(_PATIENCE_SECONDS)
+    limit.cancel()
 
 
 def _extension_module() -> "Any":

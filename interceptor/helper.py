@@ -25,15 +25,17 @@ def _attach(thread: int, agent_path: str) -> bytes:
     from interceptor.retirement import other_threads, retire
 
     try:
-        os.read(0, 1)  # The gate has named us as its tracer.
+        link = Link()
+        if not os.read(0, 1):  # The gate names us as its tracer first.
+            return b""
         # If no other thread can start one meanwhile, then every new thread is Frida's.
         was_alone = not other_threads(thread)
-        link = Link(thread)
+        session = link.attach(thread)
         with open(agent_path, encoding="utf-8") as source:
-            agent = link.session.create_script(source.read(), "zluda")
+            agent = session.create_script(source.read(), "zluda")
         agent.load()
         agent.eternalize()
-        link.session.detach()
+        session.detach()
         link.close()
         return ATTACHED % (retire(thread) if was_alone else 0)
     except (InterceptorError, OSError) as error:

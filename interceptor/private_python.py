@@ -31,16 +31,18 @@ for module in sys.modules.values():
 class PrivatePython:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self.library = f"{folder}/libpython.so"
         self.program = f"{folder}/python"
         """There is no such file. Python takes `sys.path` from the `._pth` file of this name."""
 
-    def build(self) -> None:
-        self._copy(_shared_library(), self.library, is_core=True)
-        for module in _extension_modules():
-            self._copy(module, f"{self._folder}/{module.name}", is_core=False)
+    def build(self) -> list[str]:
+        """Gives the paths of the interpreter's library and of its extension modules."""
+        copies = {_shared_library(): f"{self._folder}/libpython.so"}
+        copies |= {module: f"{self._folder}/{module.name}" for module in _extension_modules()}
+        for index, (source, destination) in enumerate(copies.items()):
+            self._copy(source, destination, is_core=index == 0)
         search_path = [self._folder, sysconfig.get_path("stdlib"), PRODUCT_ROOT]
         write_atomically(f"{self.program}._pth", os.fsencode("\n".join(search_path)))
+        return list(copies.values())
 
     def _copy(self, source: Path, destination: str, is_core: bool) -> None:
         data = bytearray(source.read_bytes())

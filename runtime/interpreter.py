@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 
 from runtime import libc
-from runtime.native import Extern, Record, address, call, live, native, record, static, u32
+from runtime.native import Linked, Record, address, call, live, native, record, static, u32
 
 _BORROWED = 1
 """Stands for a thread state that somebody else made, as the gate does for the booting thread."""
@@ -44,7 +44,7 @@ def connect(prefix: str) -> None:
     """`prefix` is what `Py` has become in the private interpreter's symbols."""
     functions = live(_PYTHON)
     for name in Interpreter.__annotations__:
-        setattr(functions, name, Extern(prefix + name).address())
+        setattr(functions, name, Linked(prefix + name).address())
     _install()
 
 

@@ -24,8 +24,8 @@ class _Mapping(NamedTuple):
 
 
 class _Sleep(NamedTuple):
-    count: str
-    """How often the thread has gone to sleep."""
+    ordinal: str
+    """Tells this sleep from the thread's next."""
     ends_when_stopped: bool
 
 

@@ -56,8 +56,9 @@ class _Session:
         self._command = command
         self._inbox: SimpleQueue[tuple[dict[str, Any], bytes | None] | None] = SimpleQueue()
         self._agent_stays = False
-        self._link = Link(process.quiet_thread())
-        self._link.session.on("detached", lambda *_: self._inbox.put(None))
+        self._link = Link()
+        self._session = self._link.attach(process.quiet_thread())
+        self._session.on("detached", lambda *_: self._inbox.put(None))
         self._watcher: Any = None
         self._read_report: Callable[[dict[str, Any]], Report] = lambda fields: Report(**fields)
 
@@ -111,14 +112,14 @@ class _Session:
         """Returns once the agent has left, since two that overlap would undo each other's hooks."""
         frida = self._link.frida
         with suppress(frida.InvalidOperationError, frida.TransportError):
-            self._link.session.detach()
+            self._session.detach()
         if not self._agent_stays:
             self._link.close()
 
     def _load(self, names: list[str], settings: dict[str, object]) -> Any:
         frida = self._link.frida
         try:
-            script = self._link.session.create_script(agent.source(names, settings), "zluda")
+            script = self._session.create_script(agent.source(names, settings), "zluda")
             script.on("message", lambda text, data: self._inbox.put((json.loads(text), data)))
             script.load()
         except (frida.InvalidOperationError, frida.TransportError):

@@ -77,7 +77,7 @@ def enter_process(count: i32, values: int, variables: int) -> None:
         arguments = local(modules.Arguments)
         arguments.count, arguments.values, arguments.environment = count, values, variables
         modules.initialize_libc(arguments)
-        _attach_once()
+        _attach_once(True)
         _explain_refusal(_EVERY_MODULE)
         store(i32, libc.errno_location(), 0)
 
@@ -123,21 +123,24 @@ def end_attaching() -> None:
 
 
 @native
-def _attach_once() -> None:
+def _attach_once(boots_meanwhile: bool) -> None:
     if begin_attaching():
-        _attach()
+        _attach(boots_meanwhile)
         end_attaching()
 
 
 @native
-def _attach() -> None:
+def _attach(boots_meanwhile: bool) -> None:
+    attacher, thread, ended = local(helpers.Helper), local(_Digits), local(_Count)
+    libc.snprintf(thread, sizeof(_Digits), b"%d", libc.gettid())
+    helpers.begin(attacher, address(b"attach"), address(thread))
+    if boots_meanwhile:  # The attacher takes about as long to get ready.
+        entries.boot()
     # Frida's threads inherit this mask, so they never take a signal meant for the application.
     blocked, before = local(SignalSet), local(SignalSet)
     blocked.words[0] = _ASYNCHRONOUS_SIGNALS
     libc.pthread_sigmask(_SIG_BLOCK, blocked, before)
-    thread, ended = local(_Digits), local(_Count)
-    libc.snprintf(thread, sizeof(_Digits), b"%d", libc.gettid())
-    answer = helpers.ask(address(b"attach"), address(thread), True, _PATIENCE_MS)
+    answer = helpers.finish(attacher, True, _PATIENCE_MS)
     if load(u8, answer) == 0:
         refuse(_EVERY_MODULE, address(_NO_ANSWER))
     elif libc.sscanf(answer, ATTACHED, ended) == 1:
@@ -165,7 +168,7 @@ def _before_dlopen(path: int, flags: i32, caller: int) -> int:
         return _STATE.next_dlopen
     if atomic_load(_STATE.attaching) != _SETTLED and not _is_frida(caller):
         saved_errno = load(i32, libc.errno_location())
-        _attach_once()
+        _attach_once(False)
         store(i32, libc.errno_location(), saved_errno)
     if _STATE.refusals != 0 and libc.strstr(path, b"libcuda.so") != 0 and _is_refused(caller):
         return address(_find_no_driver)

@@ -7,7 +7,6 @@ HELPER_SCRIPT = Extern("zluda.helper_script")
 LIBRARY_FOLDER = Extern("zluda.library_folder")
 RUNTIME_LIBRARY = Extern("zluda.runtime_library")
 
-PRIVATE_LIBRARY = Extern("zluda.private_library")
 PRIVATE_PROGRAM = Extern("zluda.private_program")
 BOOT_SCRIPT = Extern("zluda.boot_script")
 

@@ -27,26 +27,44 @@ class _SocketPair(Record):
     theirs: i32
 
 
+@record
+class Helper(Record):
+    process: int
+    """Not positive if it did not start."""
+    socket: i32
+
+
 @native
-def ask(task: int, argument: int, may_trace: bool, patience_ms: i32) -> int:
+def begin(helper: Helper, task: int, argument: int) -> None:
+    pair = local(_SocketPair)
+    helper.socket = -1
+    if libc.socketpair(_AF_UNIX, _STREAM_CLOSED_ON_EXEC, 0, pair) == 0:
+        helper.process, helper.socket = _start(task, argument, pair.theirs), pair.ours
+        libc.close(pair.theirs)
+
+
+@native
+def finish(helper: Helper, may_trace: bool, patience_ms: i32) -> int:
     """All that the helper wrote, as a string to free. It is empty if the helper did not finish."""
     answer = libc.calloc(1, _CHUNK_BYTES + 1)
-    pair = local(_SocketPair)
-    if libc.socketpair(_AF_UNIX, _STREAM_CLOSED_ON_EXEC, 0, pair) != 0:
-        return answer
-    process = _start(task, argument, pair.theirs)
-    libc.close(pair.theirs)
-    if process > 0:
+    if helper.process > 0:
         # The helper is not our ancestor, which is what Yama asks of a tracer. It waits for the
         # byte. Where there is no Yama, `prctl` fails and nothing is lost.
         if may_trace:
-            libc.prctl(_PR_SET_PTRACER, process, 0, 0, 0)
-            libc.send(pair.ours, b"!", 1, _MSG_NOSIGNAL)
-        answer = _read_all(pair.ours, answer, process, patience_ms)
+            libc.prctl(_PR_SET_PTRACER, helper.process, 0, 0, 0)
+            libc.send(helper.socket, b"!", 1, _MSG_NOSIGNAL)
+        answer = _read_all(helper.socket, answer, helper.process, patience_ms)
         if may_trace:
             libc.prctl(_PR_SET_PTRACER, 0, 0, 0, 0)
-    libc.close(pair.ours)
+    libc.close(helper.socket)
     return answer
+
+
+@native
+def ask(task: int, argument: int, patience_ms: i32) -> int:
+    helper = local(Helper)
+    begin(helper, task, argument)
+    return finish(helper, False, patience_ms)
 
 
 @native

@@ -45,10 +45,6 @@ class _Config(Record):
 def start() -> None:
     boot = Boot.at(address(_BOOT))
     boot.thread = libc.pthread_self()
-    # Extension modules do not name libpython; they look for its symbols among the global ones.
-    flags = libc.RTLD_NOW | libc.RTLD_NOLOAD | libc.RTLD_GLOBAL
-    libc.dlmopen(libc.LM_ID_BASE, address(constants.PRIVATE_LIBRARY), flags)
-
     status, preconfig, config = local(_Status), local(_PreConfig), local(_Config)
     _isolate_preconfig(preconfig)
     preconfig.utf8_mode = 1  # The application's locale must not decide how paths are read.

@@ -2,7 +2,7 @@
 
 from runtime.native import Extern, Record, i16, i32, record
 
-RTLD_NOW, RTLD_NOLOAD, RTLD_GLOBAL = 0x2, 0x4, 0x100
+RTLD_NOW, RTLD_NOLOAD = 0x2, 0x4
 RTLD_DEFAULT, RTLD_NEXT = 0, -1
 LM_ID_BASE = 0
 STANDARD_ERROR = 2

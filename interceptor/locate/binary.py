@@ -13,6 +13,8 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from numpy.typing import NDArray
 
+from fatbin.container import printable
+
 Addresses = NDArray[np.int64]
 
 _SYMBOL = np.dtype("<u4, u1, u1, <u2, <i8, <i8")
@@ -60,7 +62,8 @@ class Binary:
     """Needs only program headers, except to read symbols."""
 
     def __init__(self, path: str) -> None:
-        self.path = path
+        self.path = printable(path)
+        """For messages."""
         with open(path, "rb") as file:
             self.data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
         self._elf: Any = ELFFile(cast(IO[bytes], self.data))
