@@ -146,6 +146,8 @@ def image_entries(data: memoryview) -> list[Entry]:
     """The entries of what CUDA loads as a module: a fatbin, a cubin or PTX text."""
     if data[:4] == FATBIN_MAGIC:
         return list(entries(data))
+    if data[:4] != ELF_MAGIC and b".version" not in bytes(data):
+        raise FormatError(0, "this is no fatbin, no cubin and no PTX")
     return [bare_entry(Kind.CUBIN if data[:4] == ELF_MAGIC else Kind.PTX, data)]
 
 

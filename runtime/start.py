@@ -10,14 +10,15 @@ from runtime.api import dispatch, entry, hot
 from runtime.api.calls import entry_points
 from runtime.api.table import EXPORTS
 from runtime.backends.cpu.device import BACKEND as CPU
-from runtime.core import encoding, handles, ordering, thread_record
+from runtime.core import address_map, encoding, handles, ordering, thread_record, transfer_rules
 from runtime.core.devices import SYSTEM
 from runtime.core.modules import Module
 from runtime.translation import Translator
 from runtime.worker_client import Worker
 
 NATIVE: tuple[object, ...] = (
-    *(detached, encoding, entry, hot, interpreter, ordering, thread_record),
+    *(detached, interpreter, entry, *hot.MODULES),
+    *(address_map, encoding, ordering, thread_record, transfer_rules),
     *CPU.native,
 )
 """The roots of the runtime's native library, but for those of the GPU back ends."""
@@ -47,6 +48,7 @@ def start(
     _resolve_symbols()
     interpreter.connect(prefix)
     handles.reserve_table()
+    address_map.reserve_map()
     Module.translator = Translator(fingerprint, Worker(python).ask)
     entry_points.Stubs.start, entry_points.Stubs.step = stubs, stub_bytes
     os.register_at_fork(after_in_child=SYSTEM.after_fork)

@@ -86,6 +86,14 @@ class Image:
         except FormatError as error:
             raise _damaged(origin, error) from None
 
+    @classmethod
+    def linked(cls, images: Sequence["Image"], origin: str) -> Self:
+        """What linking these gives. One that has no PTX stands alone, so that loading says so."""
+        for image in images:
+            if len(images) == 1 or not _of_kind(Kind.PTX, image.entries):
+                return cls(origin, image.entries)
+        return cls(origin, [], [image.entries for image in images])
+
     @property
     def lowest_target(self) -> int:
         """The oldest architecture that its PTX serves, or 0 where the headers name none."""

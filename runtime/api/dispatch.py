@@ -3,8 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from runtime.api import calls, hot
 from runtime.api.caller import Caller
@@ -14,7 +13,7 @@ from runtime.api.table import CUDART, EXPORTS, Export
 from runtime.core.thread_record import track_threads
 from runtime.interpreter import callback
 from runtime.messages import say_once
-from runtime.native import Native, address, live
+from runtime.native import address, live
 from runtime.status import CudaError, Status, unsupported
 from runtime.translation import TranslationFailure
 
@@ -28,6 +27,7 @@ _watcher: Watcher | None = None
 
 def connect() -> None:
     live(ROUTES).python = callback(_dispatch)
+    live(ROUTES).settle = callback(_settle)
     track_threads(callback(_thread_exited))
     watch(None)
 
@@ -36,13 +36,12 @@ def watch(watcher: Watcher | None) -> None:
     """Shortcuts are closed while there is a watcher, so that it sees every call."""
     global _watcher
     _watcher = watcher
-    shortcuts = {cast(Native, each).source.__name__: each for each in hot.SHORTCUTS}
     routes = live(ROUTES).slots
     for export in EXPORTS:
         function = calls.IMPLEMENTATIONS.get(export.meaning)
         shortcut: Any = hot.NATIVE_ONLY.get(export.meaning)
-        if function and function.__name__ in shortcuts:
-            shortcut = shortcuts[function.__name__]
+        if function and function.__name__ in hot.SHORTCUTS:
+            shortcut = hot.SHORTCUTS[function.__name__]
         if shortcut:
             routes[export.slot].per_thread = export.per_thread
             routes[export.slot].shortcut = 0 if watcher and function else address(shortcut)
@@ -52,9 +51,9 @@ def _dispatch(slot: int, thread: int, frame: int) -> int:
     caller = _callers.get(thread) or _callers.setdefault(thread, Caller(thread))
     caller.export, caller.frame = EXPORTS[slot], frame
     if (watcher := _watcher) is None:
-        return _run(caller)
+        return _run(caller, _adapters.get(slot) or _first_call)
     start = time.monotonic_ns()
-    result = _run(caller)
+    result = _run(caller, _adapters.get(slot) or _first_call)
     try:
         watcher(EXPORTS[slot], frame, result, start)
     except Exception as error:
@@ -62,10 +61,19 @@ def _dispatch(slot: int, thread: int, frame: int) -> int:
     return result
 
 
-def _run(caller: Caller) -> int:
+def _settle(slot: int, thread: int, _: int) -> int:
+    def settle(caller: Caller) -> int:
+        caller.context().settle()
+        return Status.SUCCESS
+
+    _callers[thread].export = EXPORTS[slot]
+    return _run(_callers[thread], settle)
+
+
+def _run(caller: Caller, adapter: Callable[[Caller], int]) -> int:
     export = caller.export
     try:
-        return (_adapters.get(export.slot) or _prepare(export))(caller)
+        return adapter(caller)
     except Exception as error:
         status = _status_of(error, export)
     if export.library == CUDART and status != Status.NOT_READY:
@@ -73,14 +81,12 @@ def _run(caller: Caller) -> int:
     return status
 
 
-def _prepare(export: Export) -> Callable[[Caller], int]:
-    function = calls.IMPLEMENTATIONS.get(export.meaning)
-    adapter = adapt(function) if function else partial(_refuse, export)
-    return _adapters.setdefault(export.slot, adapter)
-
-
-def _refuse(export: Export, _: Caller) -> int:
-    raise unsupported(export.symbol)
+def _first_call(caller: Caller) -> int:
+    export = caller.export
+    if export.meaning not in calls.IMPLEMENTATIONS:
+        raise unsupported(export.symbol)
+    adapter = _adapters[export.slot] = adapt(calls.IMPLEMENTATIONS[export.meaning])
+    return adapter(caller)
 
 
 def _status_of(error: Exception, export: Export) -> int:

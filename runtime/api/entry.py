@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from runtime.api.hot import DECLINED
+from runtime.api.hot.common import DECLINED, UNSETTLED
 from runtime.api.table import EXPORTS
 from runtime.core.records import LEGACY_STREAM, PER_THREAD_STREAM
 from runtime.core.thread_record import this_thread
@@ -28,6 +28,7 @@ class Route(Record):
 @record
 class Routes(Record):
     python: int
+    settle: int
     slots: Annotated[Array[Route], len(EXPORTS)]
 
 
@@ -44,6 +45,8 @@ def _route(slot: u32, frame: Frame) -> int:
         result = call(
             shortcut, thread, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]
         )
+        if result == UNSETTLED:
+            return call_python(ROUTES.settle, slot, address(thread), 0)
         if result != DECLINED:
             return result
     return call_python(ROUTES.python, slot, address(thread), address(frame))

@@ -2,7 +2,6 @@
 
 from runtime.api import regions
 from runtime.api.caller import Caller
-from runtime.api.calls.fills import fill_rows
 from runtime.api.calls.launches import encode
 from runtime.api.structures import (
     AllocationNode,
@@ -45,14 +44,12 @@ def copy(caller: Caller, parameters: int) -> Work:
 def fill(node: FillNode) -> Work:
     element = node.element_bytes
     return movement(
-        fill_rows(node.target, node.pitch, node.value, element, node.width, node.height)
+        regions.fill_rows(node.target, node.pitch, node.value, element, node.width, node.height)
     )
 
 
-def movement(checked: Movement) -> Work:
-    if checked.command is None:
-        raise CudaError(Status.INVALID_VALUE)
-    return Work.of(checked.command)
+def movement(transfer: Movement) -> Work:
+    return Work.of(transfer.keep())
 
 
 def host(node: HostNode) -> Work:

@@ -1,6 +1,5 @@
-"""Turns the many ways in which CUDA's functions describe a copy into the core's one."""
+"""Turns the many ways in which CUDA's functions describe a copy or a fill into the core's one."""
 
-from enum import IntEnum
 from typing import Annotated
 
 from runtime.api.structures import (
@@ -9,50 +8,39 @@ from runtime.api.structures import (
     DriverMemory,
     DriverSide2D,
     DriverSide3D,
+    PitchedPointer,
     RuntimeCopy3D,
     RuntimePeerCopy3D,
     RuntimeSide,
     Triple,
 )
-from runtime.core import registration
+from runtime.core import registration, transfers
 from runtime.core.contexts import Context
-from runtime.core.transfers import Copy, Region
+from runtime.core.transfer_rules import Way
+from runtime.core.transfers import Movement, Region
 from runtime.status import Status, require, unsupported
-
-
-class Way(IntEnum):
-    """`cudaMemcpyKind`."""
-
-    HOST_TO_HOST = 0
-    HOST_TO_DEVICE = 1
-    DEVICE_TO_HOST = 2
-    DEVICE_TO_DEVICE = 3
-    DEFAULT = 4
-
 
 Direction = Annotated[Way, Status.INVALID_DIRECTION]
 
-_TO_DEVICE = Way.HOST_TO_DEVICE, Way.DEVICE_TO_DEVICE
-_FROM_DEVICE = Way.DEVICE_TO_HOST, Way.DEVICE_TO_DEVICE
 _HOST, _DEVICE, _ARRAY, _UNIFIED = range(1, 5)
 _ARRAYS = "a copy to or from a CUDA array"
 
 
-def linear(target: int, source: int, size: int, way: int) -> Copy:
-    return Copy(
-        Region(target, way in _TO_DEVICE), Region(source, way in _FROM_DEVICE), (size, 1, 1)
-    )
+def linear(target: int, source: int, size: int, way: int) -> Movement:
+    return transfers.copy((target, 0, 0), (source, 0, 0), (size, 1, 1), way)
 
 
-def to_symbol(context: Context, symbol: int, source: int, size: int, offset: int, way: int) -> Copy:
-    require(way in (*_TO_DEVICE, Way.DEFAULT), Status.INVALID_DIRECTION)
+def to_symbol(
+    context: Context, symbol: int, source: int, size: int, offset: int, way: int
+) -> Movement:
+    require(way not in (Way.HOST_TO_HOST, Way.DEVICE_TO_HOST), Status.INVALID_DIRECTION)
     return linear(_inside_symbol(context, symbol, size, offset), source, size, way)
 
 
 def from_symbol(
     context: Context, target: int, symbol: int, size: int, offset: int, way: int
-) -> Copy:
-    require(way in (*_FROM_DEVICE, Way.DEFAULT), Status.INVALID_DIRECTION)
+) -> Movement:
+    require(way not in (Way.HOST_TO_HOST, Way.HOST_TO_DEVICE), Status.INVALID_DIRECTION)
     return linear(target, _inside_symbol(context, symbol, size, offset), size, way)
 
 
@@ -64,52 +52,63 @@ def rows(
     width: int,
     height: int,
     way: int,
-) -> Copy:
-    require(width <= min(target_pitch, source_pitch) or not height, Status.INVALID_PITCH)
-    return Copy(
-        Region(target, way in _TO_DEVICE, target_pitch),
-        Region(source, way in _FROM_DEVICE, source_pitch),
-        (width, height, 1),
+) -> Movement:
+    error = Status.INVALID_PITCH if height > 1 else Status.INVALID_VALUE
+    require(width <= min(target_pitch, source_pitch) or not height, error)
+    return transfers.copy(
+        (target, target_pitch, 0), (source, source_pitch, 0), (width, height, 1), way
     )
 
 
-def runtime_volume(copy: RuntimeCopy3D | RuntimePeerCopy3D) -> Copy:
+def runtime_volume(copy: RuntimeCopy3D | RuntimePeerCopy3D) -> Movement:
     way = copy.direction if isinstance(copy, RuntimeCopy3D) else Way.DEVICE_TO_DEVICE
     require(0 <= way <= Way.DEFAULT, Status.INVALID_DIRECTION)
     extent = copy.extent
 
-    def region(side: RuntimeSide, on_device: bool) -> Region:
+    def region(side: RuntimeSide) -> Region:
         if side.array:
             raise unsupported(_ARRAYS)
         pointer = side.pointer
         require(extent.x <= pointer.pitch or extent.y * extent.z <= 1, Status.INVALID_PITCH)
-        return _place(
-            pointer.start, on_device, side.position, pointer.pitch, pointer.height, extent
-        )
+        return _place(pointer.start, side.position, pointer.pitch, pointer.height, extent)
 
-    target, source = (
-        region(copy.target, way in _TO_DEVICE),
-        region(copy.source, way in _FROM_DEVICE),
-    )
-    return Copy(target, source, (extent.x, extent.y, extent.z))
+    size = extent.x, extent.y, extent.z
+    return transfers.copy(region(copy.target), region(copy.source), size, way)
 
 
-def driver_rows(copy: DriverCopy2D) -> Copy:
+def driver_rows(copy: DriverCopy2D) -> Movement:
     extent = Triple(copy.width, copy.height, 1)
 
     def region(side: DriverSide2D) -> Region:
-        return _place(*_locate(side.memory), Triple(side.x, side.y), side.pitch, 0, extent)
+        return _place(_start(side.memory), Triple(side.x, side.y), side.pitch, 0, extent)
 
-    return Copy(region(copy.target), region(copy.source), (extent.x, extent.y, 1))
+    size = extent.x, extent.y, 1
+    return transfers.copy(region(copy.target), region(copy.source), size, _way(copy))
 
 
-def driver_volume(copy: DriverCopy3D) -> Copy:
+def driver_volume(copy: DriverCopy3D) -> Movement:
     extent = copy.extent
 
     def region(side: DriverSide3D) -> Region:
-        return _place(*_locate(side.memory), side.position, side.pitch, side.height, extent)
+        return _place(_start(side.memory), side.position, side.pitch, side.height, extent)
 
-    return Copy(region(copy.target), region(copy.source), (extent.x, extent.y, extent.z))
+    size = extent.x, extent.y, extent.z
+    return transfers.copy(region(copy.target), region(copy.source), size, _way(copy))
+
+
+def fill_rows(
+    target: int, pitch: int, value: int, element: int, width: int, height: int
+) -> Movement:
+    """`width` counts elements of `element` bytes."""
+    require(element in (1, 2, 4) and (height <= 1 or width * element <= pitch))
+    region = target, pitch if height > 1 else 0, 0
+    return transfers.fill(region, value, element, (width * element, height, 1))
+
+
+def fill_volume(target: PitchedPointer, value: int, extent: Triple) -> Movement:
+    require(extent.x <= target.pitch and (extent.z <= 1 or extent.y <= target.height))
+    region = target.start, target.pitch, target.pitch * target.height
+    return transfers.fill(region, value, 1, (extent.x, extent.y, extent.z))
 
 
 def _inside_symbol(context: Context, symbol: int, size: int, offset: int) -> int:
@@ -118,19 +117,22 @@ def _inside_symbol(context: Context, symbol: int, size: int, offset: int) -> int
     return variable.start + offset
 
 
-def _locate(memory: DriverMemory) -> tuple[int, bool]:
+def _start(memory: DriverMemory) -> int:
     if memory.kind == _ARRAY:
         raise unsupported(_ARRAYS)
     require(memory.kind in (_HOST, _DEVICE, _UNIFIED))
-    return memory.host if memory.kind == _HOST else memory.device, memory.kind == _DEVICE
+    return memory.host if memory.kind == _HOST else memory.device
 
 
-def _place(
-    start: int, on_device: bool, position: Triple, pitch: int, height: int, extent: Triple
-) -> Region:
+def _way(copy: DriverCopy2D | DriverCopy3D) -> int:
+    to_device = Way.HOST_TO_DEVICE if copy.target.memory.kind == _DEVICE else 0
+    return to_device | (Way.DEVICE_TO_HOST if copy.source.memory.kind == _DEVICE else 0)
+
+
+def _place(start: int, position: Triple, pitch: int, height: int, extent: Triple) -> Region:
     """A pitch or a height of 0 means that there are no gaps."""
     pitch, height = pitch or position.x + extent.x, height or position.y + extent.y
     require(position.x + extent.x <= pitch or extent.y * extent.z <= 1)
     require(position.y + extent.y <= height or extent.z <= 1)
     corner = start + position.x + (position.y + position.z * height) * pitch
-    return Region(corner if start else 0, on_device, pitch, pitch * height)
+    return corner if start else 0, pitch, pitch * height

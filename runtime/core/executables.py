@@ -60,6 +60,8 @@ class Executable(Handled):
         return self._run
 
     def launch(self, stream: Stream) -> None:
+        if stream.capture:
+            raise stream.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
         run = self.prepare()
         if Stream.observer or stream.context.captures:
             for command, subject in run.steps:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from _thread import allocate_lock
-from bisect import bisect_left, insort
 from itertools import count
 from typing import TYPE_CHECKING
 
-from runtime.backends.contract import Memory
+from runtime.backends.contract import Access, Memory
+from runtime.core import address_map
+from runtime.core.address_map import Place
 from runtime.libc import round_up
 from runtime.status import CudaError, Status, require
 
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from runtime.core.contexts import Context
 
 _PITCH_ALIGNMENT = 512
-_lock = allocate_lock()
-_starts: list[int] = []
 _allocations: dict[int, Allocation] = {}
 _identities = count(1)
 
@@ -39,14 +37,14 @@ class Allocation:
         self.identity = next(_identities)
         self.freeable = True
         """A module's variable, for one, is not the application's to free."""
-        with _lock:
-            insort(_starts, start)
-            _allocations[start] = self
+        require(self.publish(), Status.OUT_OF_MEMORY)
+        _allocations[start] = self
         context.possessions[self] = None
 
-    def reaches(self, end: int, writing: bool = False) -> bool:
-        """Whether a transfer that starts in it may go that far."""
-        return end <= self.start + self.size
+    def publish(self) -> bool:
+        """Enter it in the address map."""
+        place = Place.DEVICE if self.kind is Memory.DEVICE else Place.SHARED
+        return address_map.add(self.start, self.start + self.size, place, Access.READ_WRITE)
 
     def outlives_free(self) -> bool:
         """The application is freeing it. Gives whether something else still needs it."""
@@ -60,9 +58,8 @@ class Allocation:
             self.context.backend.free(self.start)
 
     def forget(self) -> None:
-        with _lock:
-            require(_allocations.get(self.start) is self)
-            del _allocations[self.start], _starts[bisect_left(_starts, self.start)]
+        require(_allocations.pop(self.start, None))
+        address_map.remove(self.start)
         self.context.possessions.pop(self, None)
 
 
@@ -123,7 +120,4 @@ def containing(address: int) -> Allocation | None:
 
 def overlapping(start: int, size: int) -> Allocation | None:
     """The last allocation that has a byte in that range."""
-    with _lock:
-        position = bisect_left(_starts, start + size)
-        found = _allocations[_starts[position - 1]] if position else None
-    return found if found and start < found.start + found.size else None
+    return _allocations.get(address_map.last_overlapping(start, start + size))

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from runtime import translation
 from runtime.backends.contract import Memory
-from runtime.core import memory
+from runtime.core import memory, transfers
 from runtime.core.functions import Function
 from runtime.core.handles import Handled
-from runtime.core.transfers import Copy, Fill, Region
+from runtime.core.transfer_rules import Way
 from runtime.kernel_record import VariableRecord
+from runtime.native import address
 from runtime.status import CudaError, Status
 
 if TYPE_CHECKING:
@@ -95,5 +96,7 @@ class Module(Handled):
             value[offset : offset + 8] = pointer.to_bytes(8, "little")
         start, size = self.variables[variable.name].start, len(value)
         source = (ctypes.c_char * size).from_buffer(value)
-        Fill(Region(start + size), 0, 1, (variable.size - size, 1, 1)).run(self.context.loader)
-        Copy(Region(start), Region(ctypes.addressof(source)), (size, 1, 1)).run(self.context.loader)
+        zeros = transfers.fill((start + size, 0, 0), 0, 1, (variable.size - size, 1, 1))
+        rest = transfers.copy((start, 0, 0), (address(source), 0, 0), (size, 1, 1), Way.DEFAULT)
+        zeros.run(self.context.loader)
+        rest.run(self.context.loader)

@@ -3,9 +3,21 @@
 from typing import Annotated
 
 from runtime import libc
-from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch
+from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch, Transfer
 from runtime.interpreter import call_python
-from runtime.native import Array, Record, address, i32, inline, native, record, sizeof, static, u32
+from runtime.native import (
+    Array,
+    Record,
+    address,
+    i32,
+    inline,
+    native,
+    record,
+    sizeof,
+    static,
+    u8,
+    u32,
+)
 
 CONFIGURATIONS = 32
 """How deeply `<<<...>>>` can nest: a launch's arguments may themselves launch."""
@@ -33,7 +45,9 @@ class ThreadRecord(Record):
     depth: int
     configurations: Annotated[Array[Configuration], CONFIGURATIONS]
     launch: Launch
-    """Room for the parameters follows."""
+    parameters: Annotated[Array[u8], MAX_PAYLOAD]
+    transfer: Transfer
+    staged: Annotated[Array[u8], MAX_PAYLOAD]
 
 
 @record
@@ -56,7 +70,7 @@ def track_threads(on_exit: int) -> None:
 def this_thread() -> ThreadRecord:
     thread = libc.pthread_getspecific(_THREADS.key)
     if not thread:
-        thread = libc.calloc(1, sizeof(ThreadRecord) + MAX_PAYLOAD)
+        thread = libc.calloc(1, sizeof(ThreadRecord))
         libc.pthread_setspecific(_THREADS.key, thread)
     return ThreadRecord.at(thread)
 

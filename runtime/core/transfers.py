@@ -1,106 +1,50 @@
-"""Copies and fills: checks them, and decides whether the caller waits."""
-
-from __future__ import annotations
-
-import ctypes
-from typing import NamedTuple
+"""Copies and fills, for the calls that native code leaves to Python."""
 
 from runtime.backends.commands import MAX_PAYLOAD, Command, Kind, Transfer, with_payload
-from runtime.backends.contract import Memory
-from runtime.core import memory
+from runtime.core.records import StreamRecord
 from runtime.core.streams import Stream
-from runtime.native import sizeof
-from runtime.status import CudaError, Status, require
+from runtime.core.transfer_rules import EMPTY, Manner, Way, prepare
+from runtime.status import require
 
-_SIZE = sizeof(Transfer)
-_ADDRESSES = 1 << 56
-
+Region = tuple[int, int, int]
+"""A start, the pitch of its rows and the pitch of its slices."""
 Extent = tuple[int, int, int]
-"""The width in bytes, the height and the depth."""
-
-
-class Region(NamedTuple):
-    """One side of a transfer."""
-
-    start: int
-    on_device: bool = False
-    """The caller says so. Otherwise it may also be pageable memory, which CUDA does not know."""
-    row_pitch: int = 0
-    slice_pitch: int = 0
+"""A width in bytes, a height and a depth."""
 
 
 class Movement:
-    """A transfer that has been checked."""
-
-    def __init__(self, transfer: Transfer, target: Memory | None, source: Memory | None) -> None:
-        """Takes the kinds of memory on its two sides, where None is pageable."""
-        self.transfer = transfer
-        self._target = target
-        self._source = source
-
-    @property
-    def command(self) -> Command | None:
-        """None if there is nothing to move."""
-        transfer = self.transfer
-        return transfer.head if transfer.width and transfer.height and transfer.depth else None
+    def __init__(self, transfer: Transfer, way: int) -> None:
+        self._transfer = transfer
+        self._way = way
 
     def run(self, stream: Stream) -> None:
         """For the calls that have no `Async` in their name."""
-        if command := self.command:
-            # CUDA does not wait for work within the device, but ends it so soon that programs use
-            # the result in non-blocking streams. Waiting cannot deadlock if the stream is idle.
-            within_device = self._target is self._source is Memory.DEVICE
-            command.awaited = not stream.capture and (not within_device or stream.is_idle())
-            stream.submit(command)
+        self._submit(stream, Manner.BLOCKING)
 
     def start(self, stream: Stream) -> None:
-        """Pageable memory is the caller's again on return, unless a graph keeps its address."""
-        if not (command := self.command):
-            return
-        transfer = self.transfer
-        if stream.capture or (self._target and self._source):
-            stream.submit(command)
-        elif (
-            self._target
-            and transfer.width <= MAX_PAYLOAD
-            and transfer.height == transfer.depth == 1
-        ):
-            data = ctypes.string_at(transfer.source.start, transfer.width)
-            transfer.source.start = 0
-            stream.submit(with_payload(transfer, data).head)
-        else:
-            command.awaited = True
-            stream.submit(command)
+        if 0 < self._transfer.width <= MAX_PAYLOAD and not stream.capture:
+            self._transfer = with_payload(self._transfer, bytes(self._transfer.width))
+        self._submit(stream, Manner.ASYNCHRONOUS)
+
+    def keep(self) -> Command:
+        """For a graph's node, which must have something to move."""
+        require(prepare(self._transfer, self._way, Manner.KEPT, StreamRecord()) == 0)
+        return self._transfer.head
+
+    def _submit(self, stream: Stream, manner: Manner) -> None:
+        manner = Manner.KEPT if stream.capture else manner
+        status = prepare(self._transfer, self._way, manner, stream.record)
+        if status != EMPTY:
+            require(not status, status)
+            stream.submit(self._transfer.head)
 
 
-class Copy(Movement):
-    def __init__(self, target: Region, source: Region, extent: Extent) -> None:
-        transfer = Transfer((Kind.COPY, False, _SIZE), *extent, _box(target), _box(source))
-        super().__init__(transfer, _kind_of(target, extent, True), _kind_of(source, extent, False))
+def copy(target: Region, source: Region, extent: Extent, way: int) -> Movement:
+    return Movement(Transfer((Kind.COPY,), *extent, target, source), way)
 
 
-class Fill(Movement):
-    def __init__(self, target: Region, pattern: int, pattern_bytes: int, extent: Extent) -> None:
-        require(target.start % pattern_bytes == 0 and target.row_pitch % pattern_bytes == 0)
-        transfer = Transfer((Kind.FILL, False, _SIZE), *extent, _box(target))
-        transfer.pattern, transfer.pattern_bytes = pattern, pattern_bytes
-        super().__init__(transfer, _kind_of(target, extent, True), Memory.DEVICE)
-
-
-def _box(region: Region) -> tuple[int, int, int]:
-    return region.start, region.row_pitch, region.slice_pitch
-
-
-def _kind_of(region: Region, extent: Extent, writing: bool) -> Memory | None:
-    if 0 in extent:
-        return None
-    start, on_device, row_pitch, slice_pitch = region
-    width, height, depth = extent
-    end = start + width + (height - 1) * row_pitch + (depth - 1) * slice_pitch
-    allocation = memory.containing(start)
-    if allocation is None:
-        require(start and not on_device and end < _ADDRESSES)
-        return None
-    if not allocation.reaches(end, writing):
-        raise CudaError(Status.INVALID_VALUE)
-    return allocation.kind
+def fill(target: Region, pattern: int, pattern_bytes: int, extent: Extent) -> Movement:
+    require(target[0] % pattern_bytes == target[1] % pattern_bytes == 0)
+    pattern %= 256**pattern_bytes
+    transfer = Transfer((Kind.FILL,), *extent, target, (), pattern, pattern_bytes)
+    return Movement(transfer, Way.HOST_TO_DEVICE)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from runtime.backends.contract import Access, Memory, VirtualMemory
-from runtime.core import memory
+from runtime.core import address_map, memory
+from runtime.core.address_map import Place
 from runtime.core.handles import Handled
 from runtime.core.memory import Allocation
 from runtime.status import CudaError, Status, require
@@ -49,27 +50,20 @@ class Mapping(Allocation):
         require(any(at <= start <= at + room - size for at, (room, _) in _reservations.items()))
         require(not memory.overlapping(start, size))
         virtual.map(start, size, physical.backing)
+        self.access = Access.NONE
         super().__init__(context, start, size, Memory.DEVICE)
         del context.possessions[self]  # It belongs to the process.
         self.freeable = False
         self.physical = physical
-        self.access = Access.NONE
         physical.retain()
 
-    def reaches(self, end: int, writing: bool = False) -> bool:
-        """A transfer may run on into the mappings that follow."""
-        needed = Access.READ_WRITE if writing else Access.READ
-        position = self.start
-        while position < end:
-            mapping = memory.starting_at(position)
-            if not isinstance(mapping, Mapping) or mapping.access < needed:
-                return False
-            position += mapping.size
-        return True
+    def publish(self) -> bool:
+        return address_map.add(self.start, self.start + self.size, Place.MAPPED, self.access)
 
     def allow(self, access: Access) -> None:
         self.physical.virtual.protect(self.start, self.size, access)
         self.access = access
+        self.publish()
 
     def destroy(self) -> None:
         self.forget()

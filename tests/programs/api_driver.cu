@@ -151,6 +151,26 @@ void modules_load_from_files() {
     CHECK_EQUAL(cuModuleLoad(&module, path), CUDA_ERROR_FILE_NOT_FOUND);
 }
 
+void units_are_linked_at_run_time() {
+    std::string header = ".version 7.0\n.target sm_75\n.address_size 64\n", user = PTX;
+    std::string owner = header + ".visible .global .align 4 .u32 bias = 200;\n";
+    size_t start = user.find(".visible .global");
+    user.replace(start, user.find(';') - start, ".extern .global .align 4 .u32 bias");
+    CUlinkState link;
+    OK(cuLinkCreate(0, nullptr, nullptr, &link));
+    for (std::string *unit : {&user, &owner})
+        OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, unit->data(), unit->size() + 1, "unit", 0, 0, 0));
+    void *code;
+    size_t size;
+    CUmodule module;
+    CUfunction function;
+    OK(cuLinkComplete(link, &code, &size));
+    OK(cuModuleLoadData(&module, code));
+    OK(cuLinkDestroy(link));
+    OK(cuModuleGetFunction(&function, module, "add_bias"));
+    CHECK_EQUAL(add_bias(function, 1), 201);
+}
+
 void bad_ptx_is_explained_in_the_log() {
     char log[400] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -182,30 +202,6 @@ void fills_and_copies_know_their_element() {
     CHECK_EQUAL(cuMemAlloc(&base, 0), CUDA_ERROR_INVALID_VALUE);
 }
 
-void one_memory_can_be_mapped_twice() {
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED};
-    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
-    size_t size;
-    OK(cuMemGetAllocationGranularity(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
-    CUdeviceptr start;
-    CUmemGenericAllocationHandle memory;
-    OK(cuMemAddressReserve(&start, 4 * size, 0, 0, 0));
-    OK(cuMemCreate(&memory, size, &properties, 0));
-    OK(cuMemMap(start, size, 0, memory, 0));
-    OK(cuMemMap(start + size, size, 0, memory, 0));
-    OK(cuMemRelease(memory));
-    CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    OK(cuMemSetAccess(start, 2 * size, &access, 1));
-    store<<<1, 1>>>((int *)start, 11);
-    store<<<1, 1>>>((int *)(start + 2 * size) - 1, 12);
-    int across[2];
-    OK(cuMemcpyDtoH(across, start + size - 4, 8));
-    CHECK(across[0] == 12 && across[1] == 11);
-    CHECK_EQUAL(cuMemcpyDtoH(across, start + 2 * size - 4, 8), CUDA_ERROR_INVALID_VALUE);
-    OK(cuMemUnmap(start, 2 * size));
-    OK(cuMemAddressFree(start, 4 * size));
-}
-
 void functions_are_found_by_name_and_version() {
     void *function, *own_stream;
     CUdriverProcAddressQueryResult outcome;
@@ -233,8 +229,8 @@ int main() {
     the_runtime_api_uses_the_primary_context();
     modules_load_from_text_that_may_then_go();
     modules_load_from_files();
+    units_are_linked_at_run_time();
     bad_ptx_is_explained_in_the_log();
     fills_and_copies_know_their_element();
-    one_memory_can_be_mapped_twice();
     functions_are_found_by_name_and_version();
 }

@@ -77,7 +77,7 @@ void an_argument_may_launch() {
 }
 
 void more_shared_memory_must_be_asked_for() {
-    int *result = pinned(), size = 90 << 10;
+    int *result = pinned(), size = 60 << 10;
     cudaFuncAttributes attributes;
     OK(cudaFuncGetAttributes(&attributes, use_shared));
     CHECK(attributes.sharedSizeBytes == 400 && attributes.maxDynamicSharedSizeBytes == 49152 - 400);

@@ -1,5 +1,6 @@
 // CUDA beside the rest of a process: fork, threads, signals, and the way out of main.
 // cases: fork | threads | signals | exit
+// not native: NVIDIA's own threads take the signal, and one of its children fails to exit with 0.
 #include "api.h"
 #include <csignal>
 #include <pthread.h>

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
 from runtime.api.caller import Caller
 from runtime.api.calls.devices import MAP_HOST, checked_flags, set_flags
 from runtime.api.declare import also, api
@@ -12,8 +10,6 @@ from runtime.core.contexts import Context, Limit
 from runtime.core.devices import Device, System
 from runtime.native import i32, load, u32, u64
 from runtime.status import CudaError, Status, require, unsupported
-
-KnownLimit = Annotated[Limit, Status.UNSUPPORTED_LIMIT]
 
 _API_VERSION = 3020
 """CUDA gives the release in which contexts last changed."""
@@ -159,13 +155,13 @@ def cuCtxSetFlags(context: Current, flags: u32) -> None:
 
 @api
 @also("cudaThreadGetLimit", "cuCtxGetLimit")
-def cudaDeviceGetLimit(context: Current, limit: KnownLimit) -> Out[u64]:
+def cudaDeviceGetLimit(context: Current, limit: Limit) -> Out[u64]:
     return context.limits[limit]
 
 
 @api
 @also("cudaThreadSetLimit", "cuCtxSetLimit")
-def cudaDeviceSetLimit(context: Current, limit: KnownLimit, value: u64) -> None:
+def cudaDeviceSetLimit(context: Current, limit: Limit, value: u64) -> None:
     context.set_limit(limit, value)
 
 

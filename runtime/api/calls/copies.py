@@ -7,7 +7,6 @@ from runtime.api.declare import also, api
 from runtime.api.parameters import Current, Out, Pointer
 from runtime.api.regions import (
     Direction,
-    Way,
     driver_rows,
     driver_volume,
     from_symbol,
@@ -21,6 +20,7 @@ from runtime.core import registration
 from runtime.core.contexts import Context
 from runtime.core.devices import Device
 from runtime.core.streams import Stream
+from runtime.core.transfer_rules import Way
 from runtime.native import u64
 
 

@@ -135,8 +135,7 @@ def cudaDeviceCanAccessPeer(device: Device, peer: Device) -> Out[i32]:
 
 
 @api
-def cudaDeviceEnablePeerAccess(context: Current, peer: Device, flags: u32) -> None:
-    require(peer is not context.device, Status.INVALID_DEVICE)
+def cudaDeviceEnablePeerAccess(_: Current, peer: Device, flags: u32) -> None:
     raise CudaError(Status.PEER_ACCESS_UNSUPPORTED)
 
 

@@ -10,7 +10,7 @@ from runtime.api.caller import Caller
 from runtime.api.calls.graphs import nodes_at
 from runtime.api.declare import also, api
 from runtime.api.parameters import OptionalRef, Out, Pointer, Ref, overwrite
-from runtime.api.regions import Direction, Way
+from runtime.api.regions import Direction
 from runtime.api.structures import (
     AllocationNode,
     AnyNode,
@@ -24,6 +24,7 @@ from runtime.backends.commands import Box, HostCall, Launch, Transfer
 from runtime.core.events import Event
 from runtime.core.functions import Function
 from runtime.core.graphs import Graph, Node, NodeKind, Work
+from runtime.core.transfer_rules import Way
 from runtime.native import Record, address, sizeof, u64
 from runtime.status import CudaError, Status, require
 

@@ -188,4 +188,4 @@ def _host_allocation(pointer: int) -> memory.Allocation:
 
 def _check_managed(start: int, size: int) -> None:
     found = memory.containing(start)
-    require(found and found.kind is Memory.MANAGED and size and found.reaches(start + size))
+    require(found and found.kind is Memory.MANAGED and 0 < size <= found.start + found.size - start)

@@ -26,7 +26,7 @@ _INFO_LOG, _INFO_LOG_SIZE, _ERROR_LOG, _ERROR_LOG_SIZE = range(3, 7)
 @api
 @also("cuModuleLoadFatBinary")
 def cuModuleLoadData(context: Current, image: Pointer) -> Out[Module]:
-    return _load(context, _image_at(image))
+    return _load(context, image_at(image))
 
 
 @api
@@ -37,13 +37,13 @@ def cuModuleLoadDataEx(
     options: OptionalRef[i32],
     values: OptionalRef[Pointer],
 ) -> Out[Module]:
-    with _logs(count, options, values):
-        return _load(context, _image_at(image))
+    with logs(count, options, values):
+        return _load(context, image_at(image))
 
 
 @api
 def cuModuleLoad(context: Current, path: str) -> Out[Module]:
-    return _load(context, _image_in(path))
+    return _load(context, image_in(path))
 
 
 @api
@@ -88,8 +88,8 @@ def cuLibraryLoadData(
     values: OptionalRef[Pointer],
     count: u32,
 ) -> Out[Library]:
-    with _logs(count, options, values):
-        return _library(_image_at(code))
+    with logs(count, options, values):
+        return _library(image_at(code))
 
 
 @api
@@ -97,8 +97,8 @@ def cuLibraryLoadData(
 def cuLibraryLoadFromFile(
     system: System, path: str, options: OptionalRef[i32], values: OptionalRef[Pointer], count: u32
 ) -> Out[Library]:
-    with _logs(count, options, values):
-        return _library(_image_in(path))
+    with logs(count, options, values):
+        return _library(image_in(path))
 
 
 @api
@@ -161,12 +161,12 @@ def cudaGetFuncBySymbol(caller: Caller, stub: Pointer) -> Out[Function]:
     return caller.function(stub)
 
 
-def _image_at(address: int) -> Image:
+def image_at(address: int) -> Image:
     require(address)
     return Image.at(address, _IN_MEMORY, copy=True)
 
 
-def _image_in(path: str) -> Image:
+def image_in(path: str) -> Image:
     try:
         with open(path, "rb") as file:
             return Image.of(file.read(), path)
@@ -188,7 +188,7 @@ def _give(variable: Allocation, start: Ref[Pointer], size: Ref[u64]) -> None:
 
 
 @contextmanager
-def _logs(count: int, options: Ref[i32], values: Ref[Pointer]) -> Iterator[None]:
+def logs(count: int, options: Ref[i32], values: Ref[Pointer]) -> Iterator[None]:
     """Fill in the options that are outputs. The others tune NVIDIA's compiler."""
     require(not count or (options and values))
     given = dict(zip(options.get_all(count), values.get_all(count), strict=True))
@@ -199,8 +199,8 @@ def _logs(count: int, options: Ref[i32], values: Ref[Pointer]) -> Iterator[None]
         error = str(failure)
         raise
     finally:
-        logs = (_INFO_LOG, _INFO_LOG_SIZE, ""), (_ERROR_LOG, _ERROR_LOG_SIZE, error)
-        for buffer, size, text in logs:
+        outputs = (_INFO_LOG, _INFO_LOG_SIZE, ""), (_ERROR_LOG, _ERROR_LOG_SIZE, error)
+        for buffer, size, text in outputs:
             if given.get(buffer) and size in given:
                 given[size] = write_text(given[buffer], given[size] & 0xFFFFFFFF, text)
         values.set_all([given[option] for option in options.get_all(count)])

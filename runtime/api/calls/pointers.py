@@ -49,7 +49,7 @@ _ATTRIBUTES: dict[int, tuple[Any, Callable[[Allocation, int], int]]] = {
 
 
 @api
-def cudaPointerGetAttributes(_: Current, attributes: PointerAttributes, pointer: Pointer) -> None:
+def cudaPointerGetAttributes(_: System, attributes: PointerAttributes, pointer: Pointer) -> None:
     found = memory.containing(pointer)
     attributes.kind = _KINDS[found.kind] if found else 0
     attributes.device = found.context.device.ordinal if found else _NO_DEVICE

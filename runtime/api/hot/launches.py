@@ -1,0 +1,128 @@
+"""Shortcuts for launching. A `dim3` arrives in two registers: x and y, then z."""
+
+from runtime.api.hot.common import DECLINED, direct_stream
+from runtime.api.structures import DriverLaunchConfig, RuntimeLaunchConfig
+from runtime.backends.commands import Dim3
+from runtime.core.encoding import encode, find_function
+from runtime.core.ordering import (
+    enqueue,
+)
+from runtime.core.records import (
+    FunctionRecord,
+)
+from runtime.core.thread_record import CONFIGURATIONS, ThreadRecord
+from runtime.native import address, inline, native, store, u32, u64
+from runtime.status import Status
+
+
+@native
+def push_configuration(
+    thread: ThreadRecord, grid: u64, grid_z: u32, block: u64, block_z: u32, shared: int, stream: int
+) -> int:
+    if thread.depth == CONFIGURATIONS:
+        thread.last_error = Status.INVALID_CONFIGURATION
+        return thread.last_error
+    pushed = thread.configurations[thread.depth]
+    _set(pushed.grid, u32(grid), u32(grid >> 32), grid_z)
+    _set(pushed.block, u32(block), u32(block >> 32), block_z)
+    pushed.shared_bytes, pushed.stream = shared, stream
+    thread.depth += 1
+    return Status.SUCCESS
+
+
+@native
+def pop_configuration(
+    thread: ThreadRecord, grid: Dim3, block: Dim3, shared: int, stream: int
+) -> int:
+    if thread.depth == 0:
+        thread.last_error = Status.MISSING_CONFIGURATION
+        return thread.last_error
+    thread.depth -= 1
+    popped = thread.configurations[thread.depth]
+    _assign(grid, popped.grid)
+    _assign(block, popped.block)
+    store(int, shared, popped.shared_bytes)
+    store(int, stream, popped.stream)
+    return Status.SUCCESS
+
+
+@native
+def cudaLaunchKernel(
+    thread: ThreadRecord,
+    function: int,
+    grid: u64,
+    grid_z: u32,
+    block: u64,
+    block_z: u32,
+    arguments: int,
+    shared_bytes: int,
+    stream: int,
+) -> int:
+    _set(thread.launch.grid, u32(grid), u32(grid >> 32), grid_z)
+    _set(thread.launch.block, u32(block), u32(block >> 32), block_z)
+    return _launch(thread, function, shared_bytes, stream, arguments, 0)
+
+
+@native
+def cuLaunchKernel(
+    thread: ThreadRecord,
+    function: int,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    shared_bytes: u32,
+    stream: int,
+    arguments: int,
+    extra: int,
+) -> int:
+    _set(thread.launch.grid, grid_x, grid_y, grid_z)
+    _set(thread.launch.block, block_x, block_y, block_z)
+    return _launch(thread, function, shared_bytes, stream, arguments, extra)
+
+
+@native
+def cudaLaunchKernelExC(
+    thread: ThreadRecord, config: RuntimeLaunchConfig, function: int, arguments: int
+) -> int:
+    if not address(config) or config.attribute_count:
+        return DECLINED
+    _assign(thread.launch.grid, config.grid)
+    _assign(thread.launch.block, config.block)
+    return _launch(thread, function, config.shared_bytes, config.stream, arguments, 0)
+
+
+@native
+def cuLaunchKernelEx(
+    thread: ThreadRecord, config: DriverLaunchConfig, function: int, arguments: int, extra: int
+) -> int:
+    if not address(config) or config.attribute_count:
+        return DECLINED
+    _assign(thread.launch.grid, config.grid)
+    _assign(thread.launch.block, config.block)
+    return _launch(thread, function, config.shared_bytes, config.stream, arguments, extra)
+
+
+@native
+def _launch(
+    thread: ThreadRecord, name: int, shared_bytes: int, handle: int, arguments: int, extra: int
+) -> int:
+    stream, function = direct_stream(thread, handle), find_function(thread.context, name)
+    if not address(stream) or not function:
+        return DECLINED
+    thread.launch.shared_bytes = shared_bytes
+    if encode(FunctionRecord.at(function), thread.launch, arguments, extra):
+        return DECLINED
+    return DECLINED if enqueue(stream, thread.launch.head) else Status.SUCCESS
+
+
+@inline
+def _set(size: Dim3, x: u32, y: u32, z: u32) -> None:
+    size.x, size.y, size.z = x, y, z
+
+
+@inline
+def _assign(target: Dim3, source: Dim3) -> None:
+    _set(target, source.x, source.y, source.z)

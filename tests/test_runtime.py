@@ -1,0 +1,164 @@
+"""What the runtime does that NVIDIA's does not, or that depends on how a program is started."""
+
+import os
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runtime.backends.cpu.machine import usable_cores
+from runtime.core.capability import choose_capability
+from runtime.ranges import Ranges
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.toolkit import PROGRAMS, build, source_file
+
+PROBE = r"""
+#include "api.h"
+#include <sys/resource.h>
+#include <unistd.h>
+
+long sleeps() {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
+__global__ void report(int value) { printf("kernel %d\n", value); }
+
+int main(int, char **words) {
+    int count = -1;
+    cudaDeviceProp device = {};
+    switch (words[1][0]) {
+    case 'd':
+        printf("%d ", cudaGetDeviceCount(&count));
+        cudaGetDeviceProperties(&device, 0);
+        printf("%d %d.%d %d\n", count, device.major, device.minor, device.multiProcessorCount);
+        break;
+    case 'u':
+        REFUSED(cudaGraphicsUnregisterResource(nullptr), cudaErrorNotSupported);
+        REFUSED(cudaGraphicsUnregisterResource(nullptr), cudaErrorNotSupported);
+        break;
+    case 'o':
+        report<<<1, 1>>>(1);
+        usleep(50000);
+        puts("host");
+        OK(cudaLaunchHostFunc(0, [](void *) { puts("callback"); }, nullptr));
+        report<<<1, 1>>>(2);
+        Array<int>(1).download();
+        break;
+    case 'r':
+        store<<<1, 1>>>(nullptr, 1);
+        OK(cudaGetLastError());
+        REFUSED(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+        REFUSED(cudaFree(nullptr), cudaErrorIllegalAddress);
+        OK(cudaDeviceReset());
+        store<<<1, 1>>>(pinned(), 1);
+        FINISH();
+        break;
+    case 'i':
+        store<<<64, 1>>>(pinned(), 1);
+        FINISH();
+        // Under load, the workers take their time to notice that there is nothing to do.
+        for (long before = -9; sleeps() - before > 1;) before = sleeps(), usleep(200000);
+        long start = clock();
+        usleep(200000);
+        printf("%ld\n", clock() - start);
+    }
+}
+"""
+
+
+def probe(case, *prefix, **env):
+    result = run(*prefix, ZLUDA_RUN, build(source_file(PROBE)), case, env=env, timeout=60)
+    assert_passed(result)
+    return result
+
+
+def one_core():
+    return "taskset", "-c", str(min(os.sched_getaffinity(0)))
+
+
+def test_a_device_has_a_multiprocessor_for_each_usable_core():
+    assert probe("devices").stdout == f"0 1 8.6 {usable_cores()}\n"
+    assert probe("devices", *one_core()).stdout == "0 1 8.6 1\n"
+
+
+def test_streams_are_concurrent_on_one_core_too():
+    assert_passed(run(*one_core(), ZLUDA_RUN, build(PROGRAMS / "api_streams.cu")))
+
+
+@pytest.mark.parametrize(("listed", "answer"), [("", "100 0"), ("-1,0", "100 0"), ("0,7", "0 1")])
+def test_visible_devices_end_at_the_first_unknown_one(listed, answer):
+    assert probe("devices", CUDA_VISIBLE_DEVICES=listed).stdout.startswith(answer)
+
+
+def test_the_capability_can_be_set():
+    assert " 7.5 " in probe("devices", ZLUDA_COMPUTE_CAPABILITY="7.5").stdout
+
+
+@pytest.mark.parametrize(
+    ("targets", "capability"), [([], 86), ([52, 0], 86), ([90, 0, 120], 90), ([80, 121], 86)]
+)
+def test_the_capability_rises_only_if_all_ptx_is_newer(targets, capability):
+    assert choose_capability(targets) == capability
+
+
+@pytest.mark.parametrize("cuda", [11, 12])
+def test_older_releases_get_their_own_structures_and_errors(cuda):
+    assert_passed(run(ZLUDA_RUN, build(PROGRAMS / "api_devices.cu", cuda=cuda)))
+
+
+def test_an_unimplemented_call_names_itself_once():
+    assert probe("unimplemented").stderr == (
+        "zluda: cudaGraphicsUnregisterResource is not implemented\n"
+    )
+
+
+def test_a_kernels_output_waits_for_the_host():
+    assert probe("output").stdout == "host\nkernel 1\ncallback\nkernel 2\n"
+
+
+def test_a_fault_is_explained_once_and_a_reset_recovers():
+    message = r"zluda: kernel store\(int\*, int\) failed in block \(0, 0, 0\): .* at 0x0\n"
+    assert re.fullmatch(message, probe("reset").stderr)
+
+
+def test_no_thread_runs_while_the_application_is_idle():
+    microseconds = int(probe("idle").stdout)
+    assert microseconds < 20_000
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        ("0::/jobs/one", {"jobs/cpu.max": "50000 100000", "jobs/one/cpu.max": "max 100000"}),
+        ("0::/", {"cpu.max": "100000 100000"}),
+        (
+            "5:memory:/x\n4:cpu,cpuacct:/x",
+            {"cpu,cpuacct/x/cpu.cfs_quota_us": "900", "cpu,cpuacct/x/cpu.cfs_period_us": "1000"},
+        ),
+    ],
+)
+def test_a_control_groups_quota_limits_the_cores(tmp_path, membership, files):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in {**files, "proc/self/cgroup": membership}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert usable_cores(str(tmp_path)) == 1
+
+
+@given(st.lists(st.integers(-20, 20).filter(bool)))
+def test_ranges_never_overlap_and_merge_again(steps):
+    ranges, taken = Ranges(), []
+    ranges.give(1, 100)
+    for step in steps:
+        if step > 0 and (start := ranges.take(step)):
+            taken.append((start, step))
+        elif taken:
+            ranges.give(*taken.pop(step % len(taken)))
+        used = [byte for start, size in taken for byte in range(start, start + size)]
+        assert len(used) == len(set(used)) and set(used) <= set(range(1, 101))
+    for piece in taken:
+        ranges.give(*piece)
+    assert ranges.take(100) == 1
