@@ -16,7 +16,7 @@ VENV     := .venv/.installed
 NVCC     := build/cuda/13/.installed
 TOOLKITS := $(NVCC) build/cuda/12/.installed build/cuda/11/.installed
 
-.PHONY: demo test test-native lint bench setup clean
+.PHONY: demo test test-full test-native lint bench setup clean
 
 demo: $(VENV) $(NVCC)
 	$(BIN)/python -m tests.support.toolkit examples/path_tracer.cu build/path_tracer
@@ -25,9 +25,14 @@ demo: $(VENV) $(NVCC)
 test: lint $(TOOLKITS)
 	$(BIN)/pytest --numprocesses 2
 
-# On a machine with an NVIDIA GPU: holds the test programs to the real thing.
+# Takes over an hour, nearly all of it on emulated GPUs.
+test-full: lint $(TOOLKITS)
+	$(BIN)/pytest --numprocesses auto --thorough
+
+# On a machine with an NVIDIA GPU: holds the test programs to the real thing, and runs them
+# through --backend cuda.
 test-native: $(VENV) $(NVCC)
-	$(BIN)/pytest --numprocesses auto tests/test_programs.py --native
+	$(BIN)/pytest --numprocesses auto tests/test_programs.py tests/test_programs_on_gpus.py --native
 
 lint: $(VENV)
 	$(BIN)/ruff check .

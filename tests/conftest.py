@@ -14,7 +14,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--thorough",
         action="store_true",
-        help="run every conformance form in every mode, and 2000 random kernels",
+        help="run every conformance form in every mode, 2000 random kernels, and every program on "
+        "every emulated GPU",
     )
 
 

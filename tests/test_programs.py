@@ -13,10 +13,10 @@ SOURCES = sorted(PROGRAMS.glob("*.cu"))
 HOST_SIDE = ("api_",)
 
 
-def check_program(source, launcher, env=None):
+def check_program(source, launcher, env=None, timeout=120):
     program = build(source)
     for arguments in directive(source, "cases").split("|"):
-        result = run(*launcher, program, *shlex.split(arguments), env=env)
+        result = run(*launcher, program, *shlex.split(arguments), env=env, timeout=timeout)
         assert_passed(result)
         assert re.search(directive(source, "stdout"), result.stdout, re.DOTALL), result.stdout
         if launcher:

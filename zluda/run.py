@@ -63,7 +63,11 @@ def _choose_backend(variables: dict[str, str]) -> dict[str, str]:
     backend = automatic.choose(variables.get("ZLUDA_BACKEND", "auto"))
     if "ZLUDA_VERIFY" in variables and backend in ("auto", "cpu"):
         raise UsageError("--verify compares a GPU with the CPU, and this run has no GPU")
-    return {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
+    chosen = {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
+    if backend == "rocm":
+        # Streams that share a hardware queue take turns. CUDA has 8 such queues, and HIP only 4.
+        chosen["GPU_MAX_HW_QUEUES"] = os.environ.get("GPU_MAX_HW_QUEUES", "8")
+    return chosen
 
 
 def _begin_trace(path: str | None) -> dict[str, str]:

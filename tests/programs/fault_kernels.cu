@@ -1,5 +1,6 @@
 // cases: null|wild|heap|stack|static|one-lane|atomic|load|shared|misaligned|trap|overflow
 // stderr: .*
+// not on gpus: a GPU runs work that was queued before the fault, and checks addresses its own way
 // A kernel that goes wrong gets CUDA's error, which sticks, and the host's memory is untouched.
 #include "check.h"
 

@@ -22,7 +22,6 @@ from runtime.status import CudaError, Status
 NATIVE = (launches, queues, transfers)
 
 _ALIGNMENT = 512
-_STACK_LIMIT = 0
 _STACK_FACTOR = 4
 """A program sizes its stack for the frames of NVIDIA's compiler, and ours may be larger."""
 _ALLOCATORS = {
@@ -164,7 +163,7 @@ class Session(session.Session):
 
     def resize_stack(self, size: int) -> None:
         # A driver that refuses keeps its old size, which is then near the most that it has.
-        self._device.driver.attempt(Call.SET_LIMIT, _STACK_LIMIT, size * _STACK_FACTOR)
+        self._device.driver.attempt(Call.SET_LIMIT, table.STACK_LIMIT, size * _STACK_FACTOR)
 
     def close(self) -> None:
         driver = self._device.driver
