@@ -52,6 +52,7 @@ def start(
     Module.translator = Translator(fingerprint, Worker(python).ask)
     entry_points.Stubs.start, entry_points.Stubs.step = stubs, stub_bytes
     os.register_at_fork(after_in_child=SYSTEM.after_fork)
+    interpreter.at_exit(SYSTEM.collect)
     dispatch.connect()
     observe.begin()
     count = len(EXPORTS)

@@ -155,7 +155,7 @@ class _Channel:
 
 def _socket_pair() -> tuple[_socket.socket, _socket.socket]:
     """Avoids the numbers of standard streams that are closed, which the application may write."""
-    rejected = []
+    rejected: list[_socket.socket] = []
     while (pair := _socket.socketpair())[0].fileno() <= 2:
         rejected += pair
     for end in rejected:

@@ -41,7 +41,7 @@ SIZE_PRINTER = """
 #include <cuda_runtime_api.h>
 #include <initializer_list>
 template <class R, class... P> void show(const char *name, R (*)(P...)) {
-    printf("%s", name);
+    printf(sizeof(R) > 16 ? "%s 8" : "%s", name);  // A large result has a hidden parameter.
     for (size_t size : {size_t(0), sizeof(P)...}) if (size) printf(" %zu", size);
     puts("");
 }

@@ -16,6 +16,7 @@ from tests.support.toolkit import PROGRAMS, build, source_file
 PROBE = r"""
 #include "api.h"
 #include <sys/resource.h>
+#include <thread>
 #include <unistd.h>
 
 long sleeps() {
@@ -55,6 +56,26 @@ int main(int, char **words) {
         OK(cudaDeviceReset());
         store<<<1, 1>>>(pinned(), 1);
         FINISH();
+        break;
+    case 'm': {
+        size_t before, during, after, total, size = 64 << 20;
+        void *pointer;
+        OK(cudaMemGetInfo(&before, &total));
+        OK(cudaMalloc(&pointer, size));
+        OK(cudaMemGetInfo(&during, &total));
+        OK(cudaFree(pointer));
+        OK(cudaMemGetInfo(&after, &total));
+        printf("%zu %zu %zu %zu\n", total, before, during, after);
+        break;
+    }
+    case 'e':
+        for (int i = 0; i < 2; i++)
+            std::thread([] {
+                for (int *target = pinned();;) store<<<4, 1>>>(target, 1), cudaDeviceSynchronize();
+            }).detach();
+        report<<<1, 1>>>(3);
+        store<<<1, 1>>>(pinned(), 1);
+        OK(cudaStreamSynchronize(0));
         break;
     case 'i':
         store<<<64, 1>>>(pinned(), 1);
@@ -122,6 +143,15 @@ def test_a_kernels_output_waits_for_the_host():
 def test_a_fault_is_explained_once_and_a_reset_recovers():
     message = r"zluda: kernel store\(int\*, int\) failed in block \(0, 0, 0\): .* at 0x0\n"
     assert re.fullmatch(message, probe("reset").stderr)
+
+
+def test_free_memory_follows_allocations():
+    total, before, during, after = map(int, probe("memory").stdout.split())
+    assert total >= before == after and 64 << 20 <= before - during <= 66 << 20
+
+
+def test_a_program_can_exit_while_its_threads_launch():
+    assert probe("exit").stdout == "kernel 3\n"
 
 
 def test_no_thread_runs_while_the_application_is_idle():

@@ -63,6 +63,15 @@ class Uuid(Record):
 
 
 @record
+class ChannelFormat(Record):
+    x: i32
+    y: i32
+    z: i32
+    w: i32
+    kind: i32
+
+
+@record
 class Location(Record):
     kind: i32
     identifier: i32

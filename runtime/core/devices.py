@@ -95,6 +95,13 @@ class System:
         require(0 <= ordinal < len(self.devices), Status.INVALID_DEVICE)
         return self.devices[ordinal]
 
+    def collect(self) -> None:
+        """Print what kernels have left unsaid, without waiting for those that still run."""
+        for device in self.devices:
+            for context in list(device.contexts):
+                if context.active and context.session.report.pending:
+                    context.session.collect()
+
     def after_fork(self) -> None:
         """As on CUDA, a child can use no device if its parent had begun to."""
         for device in self.devices:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from runtime import translation
@@ -46,24 +45,32 @@ class Library(Handled):
         return self.kernels[name]
 
     def destroy(self) -> None:
-        self.unload(wait=True)
+        self.retire()
+        for module in self._live_modules():
+            module.context.wait_until_idle()
+        self.release()
 
-    def unload(self, wait: bool) -> None:
-        """If told not to wait, it leaves a busy context its module."""
+    def retire(self) -> None:
+        """Make its names invalid. The work that was submitted goes on."""
         super().destroy()
         for kernel in self.kernels.values():
             kernel.destroy()
-        modules = [module for module in self._modules.values() if module.alive]
+        for module in self._live_modules():
+            module.disown()
+
+    def release(self) -> bool:
+        """Free a retired library's memory, unless work may still be using it."""
+        modules = self._live_modules()
+        if not all(module.context.is_idle() for module in modules):
+            return False
         for module in modules:
-            with suppress(CudaError):
-                (module.context.synchronize if wait else module.context.settle)()
-            if module.context.is_idle():
-                module.destroy()
-            else:
-                module.disown()
-        if not any(module.alive for module in modules):
-            for allocation in self.managed.values():
-                allocation.destroy()
+            module.destroy()
+        for allocation in self.managed.values():
+            allocation.destroy()
+        return True
+
+    def _live_modules(self) -> list[Module]:
+        return [module for module in self._modules.values() if module.alive]
 
 
 class Kernel(Handled):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from runtime import libc, translation
 from runtime.backends.contract import Memory
 from runtime.core import memory
+from runtime.core.devices import SYSTEM
 from runtime.core.libraries import Kernel, Library
 from runtime.native import store, u64
 from runtime.status import CudaError, Status
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from runtime.core.contexts import Context
 
 fatbins: dict[Fatbin, None] = {}
+_retired: list[Fatbin] = []
+"""They are released when more code arrives, which shows that the process is not ending."""
 _variables: dict[int, tuple[Fatbin, str]] = {}
 
 
@@ -37,6 +40,8 @@ class Fatbin(Library):
         self._shadows: list[int] = []
         self._managed_pointers: dict[int, str] = {}
         fatbins[self] = None
+        if not SYSTEM.forked:
+            _retired[:] = [fatbin for fatbin in _retired if not fatbin.release()]
 
     def add_kernel(self, stub: int, name: str) -> None:
         # The linker merges the stubs of a template that several files use; the first one serves.
@@ -57,11 +62,14 @@ class Fatbin(Library):
             store(u64, pointer, module.variable(name).start)
 
     def destroy(self) -> None:
-        """Runs at `dlclose` and at exit, which a kernel that never ends must not hold up."""
+        """Runs at `dlclose`, but also at exit, when other threads may still be launching."""
+        if SYSTEM.forked:  # A lock that another thread held at the fork stays held.
+            return
         del fatbins[self]
         for shadow in self._shadows:
             del _variables[shadow]
-        self.unload(wait=False)
+        self.retire()
+        _retired.append(self)
 
 
 def lowest_targets() -> Iterator[int]:

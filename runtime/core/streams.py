@@ -35,6 +35,8 @@ class Stream(Handled):
         self.context = context
         self.priority = priority
         self.identity = next(_identities)
+        self.hints: dict[int, bytes] = {}
+        """The attributes that the application has set, and that change nothing here."""
         self.capture: Capture | None = None
         self.record = StreamRecord.at(self.handle)
         if not self.record.queue:

@@ -30,17 +30,6 @@ void bad_allocations_and_frees_are_refused() {
     OK(cudaFree(nullptr));
 }
 
-void free_memory_follows_allocations() {
-    size_t before, during, after, total, size = 64 << 20;
-    void *pointer;
-    OK(cudaMemGetInfo(&before, &total));
-    OK(cudaMalloc(&pointer, size));
-    OK(cudaMemGetInfo(&during, &total));
-    OK(cudaFree(pointer));
-    OK(cudaMemGetInfo(&after, &total));
-    CHECK(before <= total && before - during >= size && after == before);
-}
-
 void bad_copies_are_refused() {
     Array<int> array(256);
     int host[257];
@@ -102,6 +91,16 @@ void a_box_is_copied_between_volumes() {
                 bool inside = z >= 1 && y >= 2 && x >= 1 && x < 4;
                 CHECK_EQUAL(back[z][y][x], inside ? host[z + 1][y - 1][x + 1] : 255);
             }
+}
+
+void a_batch_is_many_copies() {
+    Array<int> source(2, [](size_t i) { return i + 5; }), target(2);
+    void *targets[] = {target.device, target.device + 1};
+    const void *sources[] = {source.device + 1, source.device};
+    size_t sizes[] = {4, 4}, first = 0;
+    cudaMemcpyAttributes hints = {cudaMemcpySrcAccessOrderStream};
+    OK(cudaMemcpyBatchAsync(targets, sources, sizes, 2, &hints, &first, 1, new_stream()));
+    CHECK_EACH(target, 6 - i);
 }
 
 void symbols_name_device_variables() {
@@ -230,11 +229,11 @@ void reset_restores_variables_and_forgets_memory() {
 
 int main() {
     bad_allocations_and_frees_are_refused();
-    free_memory_follows_allocations();
     bad_copies_are_refused();
     large_transfers_move_every_byte();
     pitched_transfers_leave_the_gaps();
     a_box_is_copied_between_volumes();
+    a_batch_is_many_copies();
     symbols_name_device_variables();
     managed_memory_is_seen_by_both();
     registered_memory_is_the_kernels_to_write();

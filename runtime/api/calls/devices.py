@@ -9,6 +9,7 @@ from runtime.api.declare import also, api
 from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref, write_text
 from runtime.api.structures import Uuid
 from runtime.backends.attributes import LAST_ATTRIBUTE
+from runtime.core.contexts import Context
 from runtime.core.devices import PRIORITIES, Device, System
 from runtime.native import address, i32, u32, u64
 from runtime.status import CudaError, Status, require
@@ -141,6 +142,16 @@ def cudaDeviceEnablePeerAccess(_: Current, peer: Device, flags: u32) -> None:
 
 @api
 def cudaDeviceDisablePeerAccess(_: Current, peer: Device) -> None:
+    raise CudaError(Status.PEER_ACCESS_NOT_ENABLED)
+
+
+@api
+def cuCtxEnablePeerAccess(_: Current, peer: Context, flags: u32) -> None:
+    raise CudaError(Status.PEER_ACCESS_UNSUPPORTED)
+
+
+@api
+def cuCtxDisablePeerAccess(_: Current, peer: Context) -> None:
     raise CudaError(Status.PEER_ACCESS_NOT_ENABLED)
 
 

@@ -139,6 +139,12 @@ def cudaFuncGetParamInfo(
 
 
 @api
+@also("cuFuncGetParamCount", "cuKernelGetParamCount")
+def cudaFuncGetParamCount(function: Function, count: Ref[u64]) -> None:
+    count.set(len(function.kernel.parameters))
+
+
+@api
 def cuFuncLoad(function: Function) -> None:
     function.translate()
 

@@ -9,7 +9,7 @@ from runtime.api import node_work, regions
 from runtime.api.caller import Caller
 from runtime.api.calls.graphs import nodes_at
 from runtime.api.declare import also, api
-from runtime.api.parameters import OptionalRef, Out, Pointer, Ref, overwrite
+from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref, overwrite
 from runtime.api.regions import Direction
 from runtime.api.structures import (
     AllocationNode,
@@ -65,6 +65,38 @@ def cudaGraphAddMemcpyNode1D(
     way: Direction,
 ) -> Out[Node]:
     work = node_work.movement(regions.linear(target, source, size, way))
+    return Node(graph, work, nodes_at(after, count))
+
+
+@api
+def cudaGraphAddMemcpyNodeToSymbol(
+    context: Current,
+    graph: Graph,
+    after: OptionalRef[Node],
+    count: u64,
+    symbol: Pointer,
+    source: Pointer,
+    size: u64,
+    offset: u64,
+    way: Direction,
+) -> Out[Node]:
+    work = node_work.movement(regions.to_symbol(context, symbol, source, size, offset, way))
+    return Node(graph, work, nodes_at(after, count))
+
+
+@api
+def cudaGraphAddMemcpyNodeFromSymbol(
+    context: Current,
+    graph: Graph,
+    after: OptionalRef[Node],
+    count: u64,
+    target: Pointer,
+    symbol: Pointer,
+    size: u64,
+    offset: u64,
+    way: Direction,
+) -> Out[Node]:
+    work = node_work.movement(regions.from_symbol(context, target, symbol, size, offset, way))
     return Node(graph, work, nodes_at(after, count))
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
-from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value
-from runtime.api.structures import Location, PitchedPointer, Triple
+from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value, overwrite
+from runtime.api.structures import ChannelFormat, Location, PitchedPointer, Triple
 from runtime.backends.contract import Memory
 from runtime.core import memory
 from runtime.core.capture import refuse_if_capturing
 from runtime.core.contexts import Context
 from runtime.core.streams import Stream
-from runtime.native import i32, u32, u64
+from runtime.native import address, i32, u32, u64
 from runtime.status import CudaError, Status, require
 
 _DEVICE_MAP = 0x2
@@ -122,6 +122,15 @@ def cudaMemGetInfo(context: Current, free: OptionalRef[u64], total: OptionalRef[
     context.device.trim_pools()
     free.set(context.backend.free_bytes())
     total.set(context.device.description.memory_bytes)
+
+
+@api
+def cudaCreateChannelDesc(
+    result: ChannelFormat, x: i32, y: i32, z: i32, w: i32, kind: i32
+) -> Pointer:
+    """It returns a structure, which in C's convention is a hidden first parameter."""
+    overwrite(result, ChannelFormat(x, y, z, w, kind))
+    return address(result)
 
 
 # Managed memory is always where both sides can reach it, so hints about it are only checked.

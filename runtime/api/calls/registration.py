@@ -5,7 +5,6 @@ from __future__ import annotations
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Out, Pointer
-from runtime.core.devices import SYSTEM
 from runtime.core.libraries import Kernel
 from runtime.core.registration import Fatbin
 from runtime.native import i32
@@ -27,7 +26,7 @@ def __cudaRegisterFatBinaryEnd(fatbin: Fatbin) -> None:
 @api
 def __cudaUnregisterFatBinary(handle: Pointer) -> None:
     """It comes twice where `zluda attach` has run the constructors a second time."""
-    if (fatbin := Fatbin.find(handle)) and not SYSTEM.forked:
+    if fatbin := Fatbin.find(handle):
         fatbin.destroy()
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
+from enum import IntEnum
+
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref
@@ -16,6 +19,16 @@ from runtime.status import Status, require
 
 _NON_BLOCKING = 1
 _WAIT_EXTERNAL = 1
+
+
+class StreamHint(IntEnum):
+    ACCESS_POLICY_WINDOW = 1
+    SYNCHRONIZATION_POLICY = 3
+    MEM_SYNC_DOMAIN_MAP = 9
+    MEM_SYNC_DOMAIN = 10
+
+
+_HINT_BYTES = dict(zip(StreamHint, (32, 4, 2, 4), strict=True))
 
 
 @api
@@ -88,6 +101,27 @@ def cudaStreamGetDevice(stream: Stream, device: Ref[i32]) -> None:
 
 
 @api
+@also("cuStreamSetAttribute")
+def cudaStreamSetAttribute(stream: Stream, attribute: StreamHint, value: Pointer) -> None:
+    require(value)
+    stream.hints[attribute] = ctypes.string_at(value, _HINT_BYTES[attribute])
+
+
+@api
+@also("cuStreamGetAttribute")
+def cudaStreamGetAttribute(stream: Stream, attribute: StreamHint, value: Pointer) -> None:
+    require(value)
+    size = _HINT_BYTES[attribute]
+    ctypes.memmove(value, stream.hints.get(attribute, bytes(size)), size)
+
+
+@api
+@also("cuStreamCopyAttributes")
+def cudaStreamCopyAttributes(target: Stream, source: Stream) -> None:
+    target.hints = dict(source.hints)
+
+
+@api
 def cuStreamGetCtx(stream: Stream, context: Ref[Context]) -> None:
     context.set(stream.context)
 
@@ -101,7 +135,7 @@ def cuStreamGetCtx_v2(
 
 
 @api
-@also("cuLaunchHostFunc")
+@also("cuLaunchHostFunc", "cudaLaunchHostFunc_v2", "cuLaunchHostFunc_v2")
 def cudaLaunchHostFunc(stream: Stream, function: Pointer, argument: Pointer) -> None:
     require(function)
     stream.submit(host_call(function, argument))
