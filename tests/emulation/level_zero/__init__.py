@@ -23,6 +23,9 @@ def run(device, count, command):
     opencl = intel_opencl.environment()
     settings = {
         "EMULATED_COUNT": str(count),
+        # A thread runs one group to its end, so there must be one for each that may be waiting.
+        "CL_CONFIG_CPU_TBB_NUM_WORKERS": "40",
+        "CL_DISABLE_STACK_TRACE": "1",
         "OCL_ICD_VENDORS": opencl["OCL_ICD_VENDORS"],
         "ZE_ENABLE_ALT_DRIVERS": _build_driver(loaders),
         "ZE_ENABLE_VALIDATION_LAYER": "1",

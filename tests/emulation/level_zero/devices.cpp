@@ -1,4 +1,4 @@
-// The driver and its devices: discrete GPUs, with an Arc's limits and the CPU's cores.
+// The driver and its devices: very small discrete GPUs, with an Arc's limits.
 #include <cstdio>
 #include <cstring>
 
@@ -45,7 +45,6 @@ ze_result_t Init(ze_init_flags_t) {
   cl_platform_id platform;
   require(!clGetPlatformIDs(1, &platform, nullptr), "Intel's OpenCL runtime does not start");
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &processor.device, nullptr);
-  clGetDeviceInfo(processor.device, CL_DEVICE_MAX_COMPUTE_UNITS, 4, &processor.cores, nullptr);
   processor.context = clCreateContext(nullptr, 1, &processor.device, nullptr, nullptr, nullptr);
   return OK;
 }
@@ -61,7 +60,8 @@ ze_result_t DriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
 
 ze_result_t DriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *properties) {
   properties->uuid = {{0xE1}};
-  properties->driverVersion = quirk("updated") ? 2 : 1;
+  const char *version = getenv("EMULATED_VERSION");
+  properties->driverVersion = version ? atoi(version) : 1;
   return OK;
 }
 
@@ -90,17 +90,17 @@ ze_result_t DeviceGetProperties(ze_device_handle_t device, ze_device_properties_
       .flags = quirk("integrated-first") && !device->index ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0u,
       .coreClockRate = 2000,
       .maxMemAllocSize = MOST_ALLOCATION_BYTES,
-      .numThreadsPerEU = 8,
+      .numThreadsPerEU = THREADS_PER_EU,
       .physicalEUSimdWidth = 16,
-      .numEUsPerSubslice = 8,
-      .numSubslicesPerSlice = processor.cores + 1,  // One is fused off.
+      .numEUsPerSubslice = EUS_PER_SUBSLICE,
+      .numSubslicesPerSlice = SUBSLICES + 1,  // One is fused off.
       .numSlices = 1,
       .timerResolution = in_hertz ? TICKS_PER_SECOND : 1'000'000'000 / TICKS_PER_SECOND,
       .timestampValidBits = TIMESTAMP_BITS,
       .uuid = {{0x86, 0x80, device->index}},
   };
   if (auto units = find_extension<ze_eu_count_ext_t>(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
-    const_cast<ze_eu_count_ext_t *>(units)->numTotalEUs = processor.cores * 8;
+    const_cast<ze_eu_count_ext_t *>(units)->numTotalEUs = SUBSLICES * EUS_PER_SUBSLICE;
   sprintf(properties->name, "Emulated Intel GPU %d", device->index);
   return OK;
 }

@@ -16,6 +16,7 @@
 constexpr ze_result_t OK = ZE_RESULT_SUCCESS;
 constexpr uint64_t MEMORY_BYTES = 16ull << 30, MOST_ALLOCATION_BYTES = (4ull << 30) - 8192;
 constexpr uint32_t MOST_GROUP_SIZE = 1024, LOCAL_MEMORY_BYTES = 128 << 10, ARGUMENT_BYTES = 2048;
+constexpr uint32_t SUBSLICES = 2, EUS_PER_SUBSLICE = 4, THREADS_PER_EU = 8;
 constexpr uint64_t TICKS_PER_SECOND = 19'200'000, TIMESTAMP_BITS = 36;
 // The first group of queues only copies, so that a host must look for the one that computes.
 constexpr uint32_t COMPUTE_ORDINAL = 1;
@@ -30,7 +31,6 @@ void require(bool kept, const char *rule);
 struct Processor {
   cl_device_id device;
   cl_context context;
-  cl_uint cores;
 };
 extern Processor processor;
 extern std::atomic<bool> lost;

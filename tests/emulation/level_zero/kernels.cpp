@@ -30,6 +30,7 @@ using Log = ze_module_build_log_handle_t;
 using Module = ze_module_handle_t;
 using Kernel = ze_kernel_handle_t;
 
+constexpr size_t MOST_GROUPS_PER_SUBSLICE = 16;
 constexpr auto LARGE_REGISTER_FILE = "-ze-opt-large-register-file", SOFT_FP64 = "-ze-fp64-gen-emu";
 constexpr auto LARGE_BUFFERS = "-ze-opt-greater-than-4GB-buffer-required";
 // With what each means to OpenCL. A real driver ignores one that is misspelt.
@@ -148,7 +149,8 @@ uint32_t width_of(Kernel kernel) {
 }
 
 uint32_t most_sub_groups(Kernel kernel) {
-  return kernel->module->has(LARGE_REGISTER_FILE) ? 16 : 32;
+  constexpr uint32_t THREADS = EUS_PER_SUBSLICE * THREADS_PER_EU;
+  return kernel->module->has(LARGE_REGISTER_FILE) ? THREADS / 2 : THREADS;
 }
 
 ze_result_t KernelGetProperties(Kernel kernel, ze_kernel_properties_t *properties) {
@@ -170,13 +172,7 @@ ze_result_t KernelSetArgumentValue(Kernel kernel, uint32_t index, size_t size, c
   Alone alone(kernel);
   if (value && size > ARGUMENT_BYTES) return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
   if (!value) kernel->local_bytes = size;
-  cl_int error;
-  if (value && size == sizeof(void *)) {
-    require(allocation_of(*(void **)value, 1), "an argument points at no unified memory");
-    error = clSetKernelArgSVMPointer(kernel->kernel, index, *(void **)value);
-  } else {
-    error = clSetKernelArg(kernel->kernel, index, size, value);
-  }
+  cl_int error = clSetKernelArg(kernel->kernel, index, size, value);
   return error ? ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE : OK;
 }
 
@@ -186,11 +182,16 @@ ze_result_t KernelSetIndirectAccess(Kernel kernel, ze_kernel_indirect_access_fla
   return OK;
 }
 
-// Each core runs one group at a time, to its end.
+uint32_t resident_groups(Kernel kernel) {
+  require(kernel->group[0], "a kernel has no group size");
+  size_t warps = (kernel->group[0] * kernel->group[1] * kernel->group[2] + 31) / 32;
+  return SUBSLICES * std::min({most_sub_groups(kernel) / warps, MOST_GROUPS_PER_SUBSLICE,
+                               LOCAL_MEMORY_BYTES / std::max<size_t>(kernel->local_bytes, 1)});
+}
+
 ze_result_t KernelSuggestMaxCooperativeGroupCount(Kernel kernel, uint32_t *count) {
   Alone alone(kernel);
-  require(kernel->group[0], "a kernel has no group size");
-  *count = processor.cores;
+  *count = resident_groups(kernel);
   return OK;
 }
 
@@ -208,7 +209,7 @@ ze_result_t prepare_launch(Kernel kernel, const ze_group_count_t &count, bool co
   if (kernel->local_bytes > LOCAL_MEMORY_BYTES) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   auto group = kernel->group;
   std::array<size_t, 3> grid = {count.groupCountX, count.groupCountY, count.groupCountZ};
-  if (cooperative && grid[0] * grid[1] * grid[2] > processor.cores)
+  if (cooperative && grid[0] * grid[1] * grid[2] > resident_groups(kernel))
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   for (int axis = 0; axis < 3; axis++) grid[axis] *= group[axis];
   note("launch " + std::to_string(group[0] * group[1] * group[2]) + " " + kernel->module->flags);
