@@ -3,8 +3,6 @@
 import asyncio
 from pathlib import Path
 
-import rattler
-
 from tests.support.toolkit import BUILD
 
 POCL = BUILD / "peers/pocl"
@@ -24,6 +22,8 @@ def pocl_environment() -> dict[str, str | Path]:
 
 
 async def _install_from_conda_forge(package: str, prefix: Path) -> None:
+    import rattler  # A GPU machine that runs only the NVIDIA benchmarks may lack it.
+
     machine = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], [package], virtual_packages=machine)
     await rattler.install(records, prefix, show_progress=False)

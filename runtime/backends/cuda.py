@@ -13,7 +13,7 @@ from runtime.backends.gpu.abi import NVIDIA_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
 from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.table import Call, Table
-from runtime.backends.gpu.vendor import RTLD_NOW, Function, open_library
+from runtime.backends.gpu.vendor import RTLD_NOW, Function, open_library, signals_blocked
 from runtime.native import Routine, address
 from runtime.status import Status
 
@@ -93,7 +93,9 @@ _open_untouched = Routine("zluda.open_untouched", "")
 class Cuda(Library):
     def selector(self, ordinal: int) -> int:
         context = ctypes.c_int64()
-        if error := Function(self.handle, "cuDevicePrimaryCtxRetain")(address(context), ordinal):
+        with signals_blocked():
+            error = Function(self.handle, "cuDevicePrimaryCtxRetain")(address(context), ordinal)
+        if error:
             raise Unavailable(f"cannot open NVIDIA GPU {ordinal}: {self.name_error(error)}")
         return context.value
 

@@ -1,4 +1,5 @@
 // stderr: illegal
+// not on gpus: the fault is the driver's to report, and ROCm ends the process for it
 // The program's own SIGSEGV handlers get its faults and never a kernel's, whenever it sets them.
 #include "check.h"
 
