@@ -88,6 +88,8 @@ class CompiledKernel(NamedTuple):
     """On a GPU, the `Service`s that it may ask for."""
     whole_warps: bool = True
     """If not, it cannot tell which threads share a warp, and the hardware groups them freely."""
+    in_one_row: bool = False
+    """Whether it is launched with all of a block's threads along x, whatever the block's shape."""
     doubles: bool = False
     """On a GPU, whether it computes with f64."""
     flushes: bool = False

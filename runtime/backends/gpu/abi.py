@@ -18,8 +18,7 @@ IN_PARTS = 1
 RAGGED = 2
 """A bit of a SPIR-V kernel's variant: the block has several rows, which are not whole warps.
 
-Sub-groups may end with each row. So if such a kernel has `whole_warps`, its work-group is one row
-of all the block's threads. Every other work-group has the shape of its block.
+Sub-groups may end with each row. If the kernel could tell, it comes back as `in_one_row`.
 """
 WIDE = 4
 """Another: `whole_warps` in any case, for a block that narrower sub-groups cannot hold."""

@@ -9,29 +9,23 @@ from runtime.kernel_record import CompiledKernel
 from translator.ir import (
     F64,
     I64,
-    Access,
     FloatMode,
     Function,
     Instruction,
     Kernel,
     Op,
-    Order,
-    Space,
-    Special,
 )
 from translator.passes import run_pass
 from translator.passes.optimise import tidy
 from translator.targets.gpu.dialect import Hardware
 from translator.targets.gpu.lowering import LoweredKernel
 from translator.targets.layout import align
-from translator.targets.spirv import lower_memory
+from translator.targets.spirv import addresses, lower_memory
 from translator.targets.spirv.assembler import assemble
 from translator.targets.spirv.emit import APPROXIMATIONS, Interface, emit_module
+from translator.targets.spirv.lock_step import needs_lane_order, needs_whole_warps
 from translator.targets.spirv.remove_recursion import remove_recursion
 from translator.targets.target import Target
-
-_ON_WARPS = {Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC, Op.ACTIVE_MASK, Op.WAVE_ANY}
-_MOVES = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
 
 
 class IntelGpu(Hardware):
@@ -55,6 +49,8 @@ class SpirvKernel(LoweredKernel):
         for function in entry.reachable():
             if by_address:
                 run_pass(lower_memory.read_arguments_from_memory, function)
+            run_pass(addresses.rebase_walking_addresses, function)
+            run_pass(addresses.index_shared_by_column, function)
             tidy(function)
         if by_address:
             self.argument_bytes = I64.size
@@ -63,11 +59,8 @@ class SpirvKernel(LoweredKernel):
         lower_memory.resolve_generic_addresses(entry)
         for function in entry.reachable():
             run_pass(lower_memory.expand_wrapping_atomics, function)
-        self.whole_warps = bool(variant & WIDE) or any(map(_may_see_warp, self._instructions()))
-        self.in_one_row = self.whole_warps and bool(variant & RAGGED)
-
-    def _instructions(self) -> list[Instruction]:
-        return [each for f in self.kernel.entry.reachable() for each in f.instructions()]
+        self.whole_warps = bool(variant & WIDE) or needs_whole_warps(entry)
+        self.in_one_row = bool(variant & RAGGED) and needs_lane_order(entry)
 
     def _lines(self) -> list[str]:
         return emit_module(
@@ -81,18 +74,11 @@ class SpirvKernel(LoweredKernel):
         return f"; This target does not go through LLVM. Here is its SPIR-V.\n{self.assembly()}"
 
     def compile(self) -> CompiledKernel:
-        values = (value for each in self._instructions() for value in (each, *each.args))
+        instructions = (each for f in self.kernel.entry.reachable() for each in f.instructions())
+        doubles = any(value.type is F64 for each in instructions for value in (each, *each.args))
         return self.record(assemble(self._lines()))._replace(
-            whole_warps=self.whole_warps, doubles=any(value.type is F64 for value in values)
+            whole_warps=self.whole_warps, in_one_row=self.in_one_row, doubles=doubles
         )
-
-
-def _may_see_warp(each: Instruction) -> bool:
-    """Code that counts on a warp's lock-step does not say so, but it needs memory to talk by."""
-    if isinstance(each.attr, Access):
-        volatile = each.op in _MOVES and each.attr.order is not Order.PLAIN
-        return volatile or each.attr.space is Space.SHARED
-    return each.op in _ON_WARPS or each.attr in (Special.LANE, Special.WARP)
 
 
 TARGETS = {"spirv": Target(SpirvKernel, ".spv", (0, RAGGED))}

@@ -17,10 +17,13 @@ from translator.ir import (
     Space,
     Special,
     Type,
+    Value,
 )
+from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.scalar import ScalarEmitter
 from translator.targets.spirv import memory
+from translator.targets.spirv.addresses import element_of
 from translator.targets.spirv.memory import STORAGE, SUB_GROUP, WORK_GROUP
 from translator.targets.spirv.module import Module
 from translator.targets.spirv.writer import Writer
@@ -132,12 +135,13 @@ class _SpirvFunction(ScalarEmitter[Writer]):
         out = self.out
         if which is Special.LANE:
             return out.load(out.module.input("SubgroupLocalInvocationId", I32, 1), I32)
-        kind, axis = which.split("_")
-        variable = out.module.input(
-            "LocalInvocationId" if kind == "thread" else "WorkgroupId", I64, 3
-        )
-        indexes = out.value("Load", I64, variable, lanes=3)
-        return out.resize(out.value("CompositeExtract", I64, indexes, "xyz".index(axis)), I32)
+        return out.resize(self._position(which), I32)
+
+    def _position(self, which: Special) -> Operand:
+        out, (kind, axis) = self.out, which.split("_")
+        name = "LocalInvocationId" if kind == "thread" else "WorkgroupId"
+        indexes = out.value("Load", I64, out.module.input(name, I64, 3), lanes=3)
+        return out.value("CompositeExtract", I64, indexes, "xyz".index(axis))
 
     def _ballot(self, vote: Operand) -> Operand:
         self.out.module.require("GroupNonUniformBallot")
@@ -147,9 +151,8 @@ class _SpirvFunction(ScalarEmitter[Writer]):
     def _access(self, source: Instruction, values: list[Operand]) -> Operand | None:
         out, access = self.out, source.attr
         type = values[0].type if values else access.element or source.type
-        pointer = self._pointer(
-            source, type, len(values) if source.op is Op.STORE else access.length
-        )
+        length = len(values) if source.op is Op.STORE else access.length
+        pointer = self._pointer(source.args[0], access.space, type, length)
         match source.op:
             case Op.ATOMIC:
                 return memory.modify(out, pointer, values[0], access)
@@ -164,10 +167,26 @@ class _SpirvFunction(ScalarEmitter[Writer]):
                 self.results[source] = out.unpack(vector, [type] * access.length)
         return None
 
-    def _pointer(self, source: Instruction, type: Type, length: int) -> Operand:
-        out, space, address = self.out, source.attr.space, self.operand(source.args[0])
-        pointer = out.module.pointer(STORAGE[space], type, length)
-        if space not in self.bases:
-            return out.value("ConvertUToPtr", pointer, address)
-        base = self.bases[space]
-        return out.value("Bitcast", pointer, out.value("PtrAccessChain", base.type, base, address))
+    def _pointer(self, address: Value, space: Space, type: Type, length: int = 1) -> Operand:
+        out, storage = self.out, STORAGE[space]
+        if element := element_of(address):
+            words = min(element.size, I64.size)
+            start = self._pointer(element.start, space, INTEGERS[8 * words], element.size // words)
+            place = out.value("PtrAccessChain", start.type, start, self._index(element.index))
+        elif base := self.bases.get(space):
+            place = out.value("PtrAccessChain", base.type, base, self.operand(address))
+        else:
+            place = out.value(
+                "ConvertUToPtr", out.module.pointer(storage, I8), self.operand(address)
+            )
+        wanted = out.module.pointer(storage, type, length)
+        return place if place.type.name == wanted.name else out.value("Bitcast", wanted, place)
+
+    def _index(self, index: Value) -> Operand:
+        """A thread's own number is best left as wide as the hardware gives it."""
+        match index:
+            case Instruction(op=Op.SEXT | Op.ZEXT, args=[Instruction(attr=Special.THREAD_X)]):
+                return self._position(Special.THREAD_X)
+            case Instruction(attr=Special.THREAD_X):
+                return self._position(Special.THREAD_X)
+        return self.operand(index)

@@ -1,0 +1,60 @@
+"""Whether a kernel could tell that the hardware's sub-groups are not CUDA's warps.
+
+Code that counts on a warp's lock-step does not say so, but its threads need memory to talk by.
+"""
+
+from collections.abc import Iterator
+
+from translator.ir import Access, Block, Function, Instruction, Op, Order, Space, Special
+from translator.ir.flow import reverse_postorder
+
+_ON_WARPS = {Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC, Op.ACTIVE_MASK, Op.WAVE_ANY}
+_MOVES = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
+
+
+def needs_whole_warps(entry: Function) -> bool:
+    return any(_shows_warps(each) or _is_shared(each) for each in _all(entry.reachable()))
+
+
+def needs_lane_order(entry: Function) -> bool:
+    """Whether it also matters which threads make up each warp."""
+    functions = entry.reachable()
+    return (
+        any(map(_shows_warps, _all(functions)))
+        or any(map(_is_shared, _all(functions[1:])))
+        or _talks_between_barriers(entry)
+    )
+
+
+def _all(functions: list[Function]) -> Iterator[Instruction]:
+    return (each for function in functions for each in function.instructions())
+
+
+def _shows_warps(each: Instruction) -> bool:
+    volatile = each.op in _MOVES and each.attr.order is not Order.PLAIN
+    return volatile or each.op in _ON_WARPS or each.attr in (Special.LANE, Special.WARP)
+
+
+def _is_shared(each: Instruction) -> bool:
+    return isinstance(each.attr, Access) and each.attr.space is Space.SHARED
+
+
+def _talks_between_barriers(entry: Function) -> bool:
+    """Whether shared memory may be both read and written with no barrier between."""
+    since_barrier: dict[Block, set[Op]] = {block: set() for block in reverse_postorder(entry)}
+    pending = list(since_barrier)
+    while pending:
+        block = pending.pop()
+        seen = set(since_barrier[block])
+        for each in block.instructions:
+            if each.op is Op.BARRIER:
+                seen.clear()
+            elif _is_shared(each):
+                seen.add(Op.LOAD if each.op is Op.LOAD_VECTOR else each.op)
+                if len(seen) > 1:
+                    return True
+        for target in block.successors:
+            if not seen <= since_barrier[target]:
+                since_barrier[target] |= seen
+                pending.append(target)
+    return False
