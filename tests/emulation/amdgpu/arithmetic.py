@@ -3,7 +3,7 @@
 from tests.emulation.amdgpu import division, float_operations, integer_operations  # noqa: F401
 from tests.emulation.amdgpu.computation import Computation, together, written_types
 from tests.emulation.amdgpu.errors import IllegalInstruction
-from tests.emulation.amdgpu.floats import fma
+from tests.emulation.amdgpu.fused import fma
 from tests.emulation.amdgpu.lanes import with_lane_pattern
 from tests.emulation.amdgpu.names import common_name
 from tests.emulation.amdgpu.operands import HALVES, Operand, operand
@@ -151,7 +151,7 @@ def mixed_fma(instruction, half):
     if half:
         target = target._replace(field=HALVES[half == "hi"])
     mixed = Operation(
-        lambda *values: fma(*(value.astype("f4") for value in values)).astype("f4"),
+        lambda *values: fma(*(value.astype("f4") for value in values)),
         "f16" if half else "f32",
         sources=["f16" if narrow else "f32" for narrow in are_narrow],
         results=["T"],

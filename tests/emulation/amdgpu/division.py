@@ -10,7 +10,8 @@ as they must be for the sequence that LLVM emits, which is known to be right on 
 
 import numpy as np
 
-from tests.emulation.amdgpu.floats import exponent, fma, quieten
+from tests.emulation.amdgpu.floats import exponent, quieten
+from tests.emulation.amdgpu.fused import fma
 from tests.emulation.amdgpu.operands import F16, F32, F64
 from tests.emulation.amdgpu.table import TERNARY, defines
 
@@ -45,15 +46,13 @@ def scale(value, denominator, numerator):
 def correct(remainder, reciprocal, quotient, changed):
     # Erratum: the guides always multiply, and by half the power.
     power = changed * np.where(abs(quotient) < 2, -_SCALE[quotient.dtype], _SCALE[quotient.dtype])
-    if quotient.dtype == F32:
-        return np.ldexp(fma(remainder, reciprocal, quotient), power)
-    # The scaling comes before the one rounding, which matters for a denormal result.
     rounded = fma(remainder, reciprocal, quotient)
+    if not changed.any():
+        return rounded
+    # A denormal result is rounded again, so what the first rounding lost must still break a tie.
     lost = fma(remainder, reciprocal, quotient - rounded)
-    nudged = rounded.astype(np.longdouble) * (
-        1 + np.sign(lost * np.sign(rounded)) * np.longdouble(2**-60)
-    )
-    return np.ldexp(np.where((power < 0) & np.isfinite(lost), nudged, rounded), power)
+    nudge = np.where((power < 0) & np.isfinite(lost), np.sign(lost) * abs(rounded), 0)
+    return np.ldexp(rounded + nudge * np.longdouble([2**-60]), power)
 
 
 @defines("v_div_fixup_f{16,32,64}", TERNARY)

@@ -7,12 +7,12 @@ import numpy as np
 
 from tests.emulation.amdgpu.floats import (
     TOWARD_ZERO,
-    fma,
     is_denormal,
     is_signalling,
     narrow,
     quieten,
 )
+from tests.emulation.amdgpu.fused import fma
 from tests.emulation.amdgpu.integer_operations import join_parts
 from tests.emulation.amdgpu.operands import F16, F64, TYPES, U16
 from tests.emulation.amdgpu.table import BINARY, TERNARY, UNARY, define, defines

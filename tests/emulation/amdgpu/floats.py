@@ -1,11 +1,11 @@
-"""Floating point under the MODE register: rounding, denormals and the fused multiply-add."""
+"""Floating point under the MODE register: rounding, denormals and NaNs."""
 
 import ctypes
 from contextlib import contextmanager
 
 import numpy as np
 
-from tests.emulation.amdgpu.operands import F16, F32, F64, unsigned
+from tests.emulation.amdgpu.operands import F16, F32, unsigned
 
 # MODE holds two bits of rounding for f32, two for the other formats, then the same for denormals.
 NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO = range(4)
@@ -14,7 +14,6 @@ DX10_CLAMP, IEEE = 1 << 8, 1 << 9
 
 _libm = ctypes.CDLL("libm.so.6")
 _HOST_ROUNDING = {NEAREST: 0, UPWARD: 0x800, DOWNWARD: 0x400, TOWARD_ZERO: 0xC00}
-_double_fma = np.frompyfunc(ctypes.PYFUNCTYPE(*[ctypes.c_double] * 4)(("fma", _libm)), 3, 1)
 
 
 def rounding(mode, dtype):
@@ -71,16 +70,3 @@ def exponent(value):
     """The biased exponent field."""
     bits = abs(value).view(unsigned(value.dtype))
     return (bits >> np.finfo(value.dtype).nmant).astype(np.int32)
-
-
-def fma(a, b, c):
-    """a * b + c as an f64, from which narrower operands get their result in one rounding."""
-    if a.dtype == F64:
-        return _double_fma(a, b, c).astype(F64)
-    product = a.astype(F64) * b  # Exact.
-    total = product + c
-    error = np.where(abs(product) > abs(c), c - (total - product), product - (total - c))
-    # Round to odd: an inexact total must not look like a tie to the second rounding.
-    inexact = abs(error) > 0
-    too_large = inexact & (np.signbit(error) != np.signbit(total))
-    return (total.view(np.int64) - too_large | inexact).view(F64)
