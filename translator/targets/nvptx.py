@@ -6,7 +6,27 @@ from typing import TYPE_CHECKING, ClassVar
 
 from runtime.backends.gpu.abi import ENTRY, NVIDIA_TARGETS
 from runtime.kernel_record import LANES, KernelRecord
-from translator.ir import F32, I1, I32, VOID, FloatMode, Instruction, Op, Scope, Space, Special
+from translator.ir import (
+    F32,
+    F64,
+    I1,
+    I16,
+    I32,
+    I64,
+    VOID,
+    Access,
+    AtomicKind,
+    FloatMode,
+    Instruction,
+    Op,
+    Order,
+    Scope,
+    Space,
+    Special,
+    Type,
+    Value,
+)
+from translator.targets import atomics
 from translator.targets.gpu import GpuKernel
 from translator.targets.gpu.dialect import Dialect, most_threads
 from translator.targets.target import Target
@@ -22,6 +42,22 @@ _APPROXIMATE = {
     Op.COS: "cos.approx{}.f",
     Op.RECIPROCAL_SQRT: "rsqrt.approx{}.f",
 }
+_ATOMICS: dict[AtomicKind | None, str] = {
+    AtomicKind.XCHG: "exch.b",
+    AtomicKind.ADD: "add.u",
+    AtomicKind.AND: "and.b",
+    AtomicKind.OR: "or.b",
+    AtomicKind.XOR: "xor.b",
+    AtomicKind.MIN: "min.s",
+    AtomicKind.MAX: "max.s",
+    AtomicKind.UMIN: "min.u",
+    AtomicKind.UMAX: "max.u",
+    AtomicKind.FADD: "add.f",
+    AtomicKind.UINC_WRAP: "inc.u",
+    AtomicKind.UDEC_WRAP: "dec.u",
+}
+_SCOPES = {Scope.BLOCK: "cta", Scope.DEVICE: "gpu", Scope.SYSTEM: "sys"}
+_REGISTERS = {I16: "h", I32: "r", I64: "l", F32: "f", F64: "d"}
 _SHARED = Operand(POINTERS[3], 1, "@shared")
 _ALL = constant(I32, -1)
 
@@ -100,12 +136,43 @@ class Nvptx(Dialect):
                 value, lane, members = operands
                 last = constant(I32, LANES - 1)
                 return out.call("llvm.nvvm.shfl.sync.idx.i32", I32, 1, members, value, lane, last)
+            case Op.HALF_TO_FLOAT:  # In a flushing kernel, LLVM would flush the f16 as well.
+                return _ptx(out, F32, "cvt.f32.f16", *operands)
+            case Op.TRUNC if source.type.bits > 1 and not _is_computed_integer(source.args[0]):
+                # LLVM would store from the wide register, and ptxas convert it if it held a float.
+                wide, narrow = operands[0].type, max(source.type, I16, key=lambda type: type.bits)
+                if wide is not narrow:
+                    part = _ptx(out, narrow, f"cvt.u{narrow.bits}.u{wide.bits}", *operands)
+                    return out.resize(part, source.type)
             case Op.RECIPROCAL:
                 return out.call("llvm.nvvm.rcp.approx.ftz.f", F32, 1, *operands)
             case op if op in _APPROXIMATE:
                 name = _APPROXIMATE[op].format(".ftz" if source.attr else "")
                 return out.call(f"llvm.nvvm.{name}", F32, 1, *operands)
         return None
+
+    def modify(self, out: Writer, pointer: Operand, value: Operand, access: Access) -> Operand:
+        """LLVM drops the order and the scope of `atomicrmw`."""
+        order = access.order
+        if order is Order.SEQ_CST:
+            atomics.fence(out, access)
+            order = Order.ACQ_REL
+        space = "" if access.space is Space.GENERIC else f".{access.space}"
+        operation = f"{_ATOMICS[access.kind]}{value.type.bits}"
+        text = f"atom.{order}.{_SCOPES[access.scope]}{space}.{operation} $0, [$1], $2;"
+        register = _REGISTERS[value.type]
+        return out.assembly(
+            value.type, text, f"={register},l,{register},~{{memory}}", pointer, value
+        )
+
+
+def _is_computed_integer(value: Value) -> bool:
+    return isinstance(value, Instruction) and value.op in (Op.ADD, Op.SUB, Op.MUL, Op.ZEXT, Op.SEXT)
+
+
+def _ptx(out: Writer, result: Type, opcode: str, operand: Operand) -> Operand:
+    constraints = f"={_REGISTERS[result]},{_REGISTERS[operand.type]}"
+    return out.assembly(result, f"{opcode} $0, $1;", constraints, operand)
 
 
 TARGETS = {

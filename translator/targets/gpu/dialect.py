@@ -6,7 +6,8 @@ from math import prod
 from typing import TYPE_CHECKING, ClassVar
 
 from runtime.kernel_record import LANES, KernelRecord
-from translator.ir import I32, I64, Instruction, Scope, Space, Special
+from translator.ir import I32, I64, Access, Instruction, Scope, Space, Special
+from translator.targets import atomics
 from translator.targets.writer import POINTERS, Module, Operand, Writer
 
 if TYPE_CHECKING:
@@ -80,6 +81,9 @@ class Dialect(Hardware):
     @abstractmethod
     def in_space(self, out: Writer, generic: Operand, space: Space) -> Operand:
         """Whether a generic pointer is into shared or local memory."""
+
+    def modify(self, out: Writer, pointer: Operand, value: Operand, access: Access) -> Operand:
+        return atomics.modify(out, pointer, value, access)
 
     def to_generic(self, out: Writer, pointer: Operand) -> Operand:
         generic = out.cast("addrspacecast", pointer, POINTERS[self.spaces[Space.GENERIC]])

@@ -142,7 +142,7 @@ class _GpuFunction(ScalarEmitter[Writer]):
     ) -> Operand | None:
         out, access = self.out, source.attr
         if source.op is Op.ATOMIC:
-            return atomics.modify(out, pointer, values[0], access)
+            return self.dialect.modify(out, pointer, values[0], access)
         if source.op is Op.COMPARE_EXCHANGE:
             return atomics.compare_exchange(out, pointer, values[0], values[1], access)
         type = values[0].type if values else access.element or source.type
