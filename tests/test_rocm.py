@@ -8,10 +8,20 @@ import pytest
 from runtime.backends import rocm
 from runtime.backends.contract import Unavailable
 from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
-from tests.support.emulation import emulate, launcher
+from tests.support.emulation import emulate, emulate_altered, launcher
 from tests.support.toolkit import ROOT, build, host_library, source_file
 
 GPU = "gfx1100"
+# 2**32 threads would take too long, so of a wide grid this GPU runs only the last 16 blocks.
+_ONLY_LAST_BLOCKS = """
+from tests.emulation.kfd import compute
+class Hurried(compute.Dispatch):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        if self._kernel.group_count > 10**6:
+            self._groups_started = self._kernel.group_count - 16
+compute.Dispatch = Hurried
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +42,8 @@ def test_cuda_visible_devices_chooses_and_orders(program, listed, buses):
 
 
 def test_a_grid_wider_than_hip_takes_is_launched_in_parts(program):
-    assert_passed(run(*launcher("gfx942"), program, "wide-grid"))
+    hurried = emulate_altered(GPU, _ONLY_LAST_BLOCKS)
+    assert_passed(run(*hurried, ZLUDA_RUN, "--backend", "rocm", program, "wide-grid"))
 
 
 def test_small_copies_from_pageable_memory_keep_their_own_data(program):

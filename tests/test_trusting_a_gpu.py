@@ -2,21 +2,19 @@
 
 import json
 import re
-import sys
 
 import pytest
 
 from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
-from tests.support.emulation import emulate, launcher
+from tests.support.emulation import emulate, emulate_altered, launcher
 from tests.support.toolkit import ROOT, build
 
 _FLAW = """
-import runpy, numpy
+import numpy
 from tests.emulation.amdgpu.table import BINARY, define
 define("v_bcnt_u32_b32", BINARY, lambda a, b: numpy.minimum(numpy.bitwise_count(a), 16) + b)
-runpy.run_module("tests.emulation", run_name="__main__")
 """
-FLAWED = [sys.executable, "-c", _FLAW, "gfx1100", "--"]
+FLAWED = emulate_altered("gfx1100", _FLAW)
 """Its count of bits stops at 16."""
 WHICH_BACKEND = [ZLUDA_RUN, "sh", "-c", "echo $ZLUDA_BACKEND"]
 

@@ -13,6 +13,7 @@ from runtime.backends.gpu.abi import NVIDIA_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
 from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.launches import Program
 from runtime.backends.gpu.vendor import RTLD_NOW, Function, open_library, signals_blocked
 from runtime.native import Routine, address
 from runtime.status import Status
@@ -42,7 +43,6 @@ TABLE = Table(
         Call.LOAD_MODULE: "cuModuleLoadData",
         Call.UNLOAD_MODULE: "cuModuleUnload",
         Call.GET_FUNCTION: "cuModuleGetFunction",
-        Call.GET_OCCUPANCY: "cuOccupancyMaxActiveBlocksPerMultiprocessor",
         Call.CREATE_STREAM: "cuStreamCreate",
         Call.DESTROY_STREAM: "cuStreamDestroy_v2",
         Call.SYNCHRONIZE_STREAM: "cuStreamSynchronize",
@@ -103,6 +103,12 @@ class Cuda(Library):
         name = ctypes.c_char_p()
         Function(self.handle, "cuGetErrorName")(error, address(name))
         return os.fsdecode(name.value or b"error %d" % error)
+
+    def resident_blocks(self, program: Program, threads: int, shared: int) -> int:
+        blocks = ctypes.c_int()
+        ask = Function(self.handle, "cuOccupancyMaxActiveBlocksPerMultiprocessor")
+        ask(address(blocks), program.function, threads, shared)
+        return blocks.value
 
     def allow_shared_memory(self, function: int, size: int) -> None:
         Function(self.handle, "cuFuncSetAttribute")(function, _MAX_DYNAMIC_SHARED_BYTES, size)

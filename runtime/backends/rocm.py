@@ -13,6 +13,7 @@ from runtime.backends.gpu.abi import AMD_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
 from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.launches import Program
 from runtime.backends.gpu.vendor import Function, library_stamp, open_library
 from runtime.native import address, i64
 from runtime.status import Status
@@ -43,7 +44,6 @@ TABLE = Table(
         Call.LOAD_MODULE: "hipModuleLoadData",
         Call.UNLOAD_MODULE: "hipModuleUnload",
         Call.GET_FUNCTION: "hipModuleGetFunction",
-        Call.GET_OCCUPANCY: "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor",
         Call.CREATE_STREAM: "hipStreamCreateWithFlags",
         Call.DESTROY_STREAM: "hipStreamDestroy",
         Call.SYNCHRONIZE_STREAM: "hipStreamSynchronize",
@@ -103,6 +103,14 @@ class Hip(Library):
 
     def name_error(self, error: int) -> str:
         return libc.text_at(Function(self.handle, "hipGetErrorName", i64)(error))
+
+    def resident_blocks(self, program: Program, threads: int, shared: int) -> int:
+        """HIP's own figure for one multiprocessor of an RDNA GPU is for half of what it counts as
+        one, so this starts from its figure for the whole device."""
+        grid, block = ctypes.c_int(), ctypes.c_int()
+        ask = Function(self.handle, "hipModuleOccupancyMaxPotentialBlockSize")
+        ask(address(grid), address(block), program.function, shared, threads)
+        return grid.value * min(block.value, threads) // threads // program.processors
 
     def architecture(self, ordinal: int) -> str:
         properties = ctypes.create_string_buffer(PROPERTIES_BYTES)

@@ -112,8 +112,7 @@ class Device(device.Device):
 
     def resident_blocks(self, program: int, threads: int, dynamic_shared: int) -> int:
         loaded = Program.at(program)
-        shared = loaded.shared_bytes + dynamic_shared
-        return self.driver.get(Call.GET_OCCUPANCY, loaded.function, threads, shared)
+        return self.driver.resident_blocks(loaded, threads, loaded.shared_bytes + dynamic_shared)
 
     def create_marker(self, timed: bool) -> int:
         try:

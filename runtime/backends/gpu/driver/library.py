@@ -9,6 +9,7 @@ from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Description, Unavailable
 from runtime.backends.gpu.driver.table import Call, Table
 from runtime.backends.gpu.vendor import FEATURES, Function, signals_blocked
+from runtime.backends.gpu.launches import Program
 from runtime.messages import say_once
 from runtime.native import Word
 from runtime.status import CudaError, Status
@@ -40,6 +41,10 @@ class Library(ABC):
 
     @abstractmethod
     def name_error(self, error: int) -> str: ...
+
+    @abstractmethod
+    def resident_blocks(self, program: Program, threads: int, shared: int) -> int:
+        """On each multiprocessor. `shared` is the dynamic and the static memory together."""
 
     def allow_shared_memory(self, function: int, size: int) -> None:  # noqa: B027
         """Let a function be launched with so much of it."""

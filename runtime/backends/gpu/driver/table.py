@@ -39,7 +39,6 @@ class Call(IntEnum):
     LOAD_MODULE = auto()
     UNLOAD_MODULE = auto()
     GET_FUNCTION = auto()
-    GET_OCCUPANCY = auto()
     CREATE_STREAM = auto()
     DESTROY_STREAM = auto()
     SYNCHRONIZE_STREAM = auto()
