@@ -17,7 +17,10 @@ SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV = 4, 5, 7, 8, 11
 _CLOCK_MONOTONIC = 1
 _FUTEX, _FUTEX_WAIT, _FUTEX_WAKE = 202, 128, 129
 _STACK_BYTES = 8 << 20
-_PAUSES_PER_YIELD = 128
+_PAUSES_PER_LOOK = 128
+_NANOSECONDS_BEFORE_YIELDING = 50_000
+"""The thread that we wait for may need this core. But on a busy machine a yield costs a whole
+time slice, so short waits make none."""
 
 
 @record
@@ -58,13 +61,14 @@ def pause(spin: Spin) -> int:
     """One turn of a polling loop. Now and then gives the nanoseconds spun so far, otherwise 0."""
     assembly("pause", "")
     spin.pauses += 1
-    if spin.pauses % _PAUSES_PER_YIELD:
+    if spin.pauses % _PAUSES_PER_LOOK:
         return 0
-    if spin.pauses == _PAUSES_PER_YIELD:
+    if spin.pauses == _PAUSES_PER_LOOK:
         spin.since = nanoseconds()
-        return 0
-    libc.sched_yield()  # The thread that we wait for may need this core.
-    return nanoseconds() - spin.since
+    spun = nanoseconds() - spin.since
+    if spun > _NANOSECONDS_BEFORE_YIELDING:
+        libc.sched_yield()
+    return spun
 
 
 @inline

@@ -1,13 +1,20 @@
-"""The ranges of memory that CUDA knows, in order of address, where native code can search them."""
+"""The ranges of memory that CUDA knows, in order of address, where native code can search them.
+
+Native code may also set a freed range aside, and revive it for a request of the same size. Python
+has not been told of either, so it takes back what is aside before it looks at any allocation.
+"""
 
 from enum import IntEnum
+from functools import cache
 from typing import Annotated
 
 from runtime import libc
+from runtime.backends.contract import Access
 from runtime.concurrency import Opaque
 from runtime.native import Array, Record, inline, live, native, record, sizeof, static, u8
 
 _MOST_RANGES = 1 << 22
+_MOST_ASIDE = 16
 
 
 class Place(IntEnum):
@@ -25,6 +32,8 @@ class Place(IntEnum):
 class Range(Record):
     start: int
     end: int
+    reuser: int
+    """The context that may set it aside, if any."""
     place: u8
     access: u8
 
@@ -39,13 +48,15 @@ class AddressMap(Record):
     lock: Opaque
     count: int
     ranges: int
+    aside_count: int
+    aside: Annotated[Array[int], _MOST_ASIDE]
 
 
 _MAP = static(AddressMap, "runtime.core.address_map.map")
 
 
 @native
-def add(start: int, end: int, place: u8, access: u8) -> bool:
+def add(start: int, end: int, place: u8, access: u8, reuser: int) -> bool:
     """Replaces a range with the same start. False if the map is full."""
     libc.pthread_mutex_lock(_MAP.lock)
     position = _count_before(start)
@@ -56,6 +67,7 @@ def add(start: int, end: int, place: u8, access: u8) -> bool:
             _move_tail(position, position + 1)
         added = _range(position)
         added.start, added.end, added.place, added.access = start, end, place, access
+        added.reuser = reuser
     libc.pthread_mutex_unlock(_MAP.lock)
     return fits
 
@@ -93,8 +105,56 @@ def locate(start: int, end: int, access: int) -> int:
     return place
 
 
+@native
+def set_aside(context: int, start: int) -> bool:
+    libc.pthread_mutex_lock(_MAP.lock)
+    position = _count_before(start)
+    freed = _range(position)
+    done = position < _MAP.count and freed.start == start and freed.reuser == context
+    done = done and freed.access != Access.NONE and _MAP.aside_count < _MOST_ASIDE
+    if done:
+        freed.access = Access.NONE
+        _MAP.aside[_MAP.aside_count] = start
+        _MAP.aside_count += 1
+    libc.pthread_mutex_unlock(_MAP.lock)
+    return done
+
+
+@native
+def revive(context: int, size: int) -> int:
+    """The start of a range of that size that the context has set aside, or 0."""
+    libc.pthread_mutex_lock(_MAP.lock)
+    start = 0
+    for index in range(_MAP.aside_count - 1, -1, -1):
+        freed = _range(_count_before(_MAP.aside[index]))
+        if freed.reuser == context and freed.end - freed.start == size:
+            start, freed.access = freed.start, Access.READ_WRITE
+            _MAP.aside_count -= 1
+            _MAP.aside[index] = _MAP.aside[_MAP.aside_count]
+            break
+    libc.pthread_mutex_unlock(_MAP.lock)
+    return start
+
+
+@native
+def take_back() -> int:
+    """The start of any range that is aside, which the caller must remove, or 0."""
+    libc.pthread_mutex_lock(_MAP.lock)
+    start = 0
+    if _MAP.aside_count:
+        _MAP.aside_count -= 1
+        start = _MAP.aside[_MAP.aside_count]
+    libc.pthread_mutex_unlock(_MAP.lock)
+    return start
+
+
+@cache
+def view() -> AddressMap:
+    return live(_MAP)
+
+
 def reserve_map() -> None:
-    live(_MAP).ranges = libc.reserve(sizeof(Ranges))
+    view().ranges = libc.reserve(sizeof(Ranges))
 
 
 @inline

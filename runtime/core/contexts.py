@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from runtime.backends.attributes import Attribute
 from runtime.backends.commands import Dim3
+from runtime.core import memory
 from runtime.core.handles import Handled
 from runtime.core.ordering import finish_context
 from runtime.core.records import ContextRecord
@@ -103,6 +104,7 @@ class Context(Handled):
             self.captures.clear()
             self.review()
             self.session.collect()
+            memory.catch_up()
             while self.possessions:
                 next(reversed(self.possessions)).destroy()
             self.streams.close()

@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 from runtime import libc
 from runtime.backends import contract, registry
 from runtime.backends.attributes import Attribute
+from runtime.core import memory
 from runtime.core.capability import choose_capability
 from runtime.core.contexts import Context
 from runtime.core.pools import Pool
@@ -57,6 +58,7 @@ class Device:
 
     @property
     def used_bytes(self) -> int:
+        memory.catch_up()
         return self.description.memory_bytes - self._backend.free_bytes() if self._backend else 0
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _thread import RLock
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _PITCH_ALIGNMENT = 512
 _allocations: dict[int, Allocation] = {}
+_catching_up = RLock()
 _identities = count(1)
 
 
@@ -41,10 +43,11 @@ class Allocation:
         _allocations[start] = self
         context.possessions[self] = None
 
-    def publish(self) -> bool:
-        """Enter it in the address map."""
+    def publish(self, reusable: bool = False) -> bool:
+        """Enter it in the address map. Once freed, a reusable one may pass for a new one."""
         place = Place.DEVICE if self.kind is Memory.DEVICE else Place.SHARED
-        return address_map.add(self.start, self.start + self.size, place, Access.READ_WRITE)
+        reuser = self.context.handle if reusable else 0
+        return address_map.add(self.start, self.start + self.size, place, Access.READ_WRITE, reuser)
 
     def outlives_free(self) -> bool:
         """The application is freeing it. Gives whether something else still needs it."""
@@ -71,6 +74,7 @@ def allocate(
 
 def with_room(context: Context, size: int, kind: Memory, align: int = 1) -> int:
     """Allocate from the back end. If memory is short, first take back what the pools hold."""
+    catch_up()
     try:
         return context.backend.allocate(size, kind, align)
     except CudaError:
@@ -87,7 +91,7 @@ def free(start: int, kinds: tuple[Memory, ...]) -> None:
 
 
 def freeable_at(start: int, kinds: tuple[Memory, ...]) -> Allocation:
-    allocation = _allocations.get(start)
+    allocation = starting_at(start)
     if allocation is None or allocation.kind not in kinds or not allocation.freeable:
         raise CudaError(Status.INVALID_VALUE)
     return allocation
@@ -106,18 +110,28 @@ def register(context: Context, start: int, size: int, flags: int, writable: bool
     Allocation(context, start, size, Memory.REGISTERED, flags).shift = shift
 
 
+def catch_up() -> None:
+    """Free what native code has set aside."""
+    with _catching_up:
+        while address_map.view().aside_count and (start := address_map.take_back()):
+            _allocations[start].destroy()
+
+
 def allocations() -> list[Allocation]:
+    catch_up()
     return list(_allocations.values())
 
 
 def starting_at(address: int) -> Allocation | None:
+    catch_up()
     return _allocations.get(address)
 
 
 def containing(address: int) -> Allocation | None:
-    return _allocations.get(address) or overlapping(address, 1)
+    return starting_at(address) or overlapping(address, 1)
 
 
 def overlapping(start: int, size: int) -> Allocation | None:
     """The last allocation that has a byte in that range."""
+    catch_up()
     return _allocations.get(address_map.last_overlapping(start, start + size))

@@ -57,8 +57,8 @@ class Mapping(Allocation):
         self.physical = physical
         physical.retain()
 
-    def publish(self) -> bool:
-        return address_map.add(self.start, self.start + self.size, Place.MAPPED, self.access)
+    def publish(self, reusable: bool = False) -> bool:
+        return address_map.add(self.start, self.start + self.size, Place.MAPPED, self.access, 0)
 
     def allow(self, access: Access) -> None:
         self.physical.virtual.protect(self.start, self.size, access)

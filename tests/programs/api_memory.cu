@@ -30,6 +30,21 @@ void bad_allocations_and_frees_are_refused() {
     OK(cudaFree(nullptr));
 }
 
+void memory_is_handed_out_once_at_a_time() {
+    int *first, *second, value;
+    for (int round = 0; round < 40; round++) {
+        OK(cudaMalloc(&first, 400));
+        OK(cudaMalloc(&second, 400 + round / 10));
+        store<<<1, 1>>>(first, 1);
+        store<<<1, 1>>>(second, 2);
+        CHECK(fetch(first) == 1 && fetch(second) == 2);
+        OK(cudaFree(first));
+        OK(cudaFree(second));
+    }
+    REFUSED(cudaMemcpy(&value, first, 4, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
+    CHECK_EQUAL(attributes_of(second).type, cudaMemoryTypeUnregistered);
+}
+
 void bad_copies_are_refused() {
     Array<int> array(256);
     int host[257];
@@ -229,6 +244,7 @@ void reset_restores_variables_and_forgets_memory() {
 
 int main() {
     bad_allocations_and_frees_are_refused();
+    memory_is_handed_out_once_at_a_time();
     bad_copies_are_refused();
     large_transfers_move_every_byte();
     pitched_transfers_leave_the_gaps();

@@ -22,13 +22,10 @@ _ADVICE = range(1, 7)
 
 
 @api
+@also("cuMemAlloc_v2")
 def cudaMalloc(caller: Caller, size: u64) -> Out[Pointer]:
-    return _allocate(caller, size, Memory.DEVICE)
-
-
-@api
-def cuMemAlloc_v2(caller: Caller, size: u64) -> Out[Pointer]:
-    require(size)
+    caller.context()
+    require(size or not caller.is_driver)
     return _allocate(caller, size, Memory.DEVICE)
 
 
@@ -119,9 +116,10 @@ def cudaHostGetFlags(_: Current, pointer: Pointer) -> Out[u32]:
 @api
 @also("cuMemGetInfo_v2")
 def cudaMemGetInfo(context: Current, free: OptionalRef[u64], total: OptionalRef[u64]) -> None:
-    context.device.trim_pools()
-    free.set(context.backend.free_bytes())
-    total.set(context.device.description.memory_bytes)
+    device = context.device
+    device.trim_pools()
+    free.set(device.description.memory_bytes - device.used_bytes)
+    total.set(device.description.memory_bytes)
 
 
 @api
@@ -185,7 +183,12 @@ def _outside_capture(caller: Caller) -> Context:
 
 def _allocate(caller: Caller, size: int, kind: Memory, flags: int = 0) -> int:
     context = _outside_capture(caller)
-    return memory.allocate(context, size, kind, flags).start if size else 0
+    if not size:
+        return 0
+    allocation = memory.allocate(context, size, kind, flags)
+    if kind is Memory.DEVICE:
+        allocation.publish(reusable=True)
+    return allocation.start
 
 
 def _host_allocation(pointer: int) -> memory.Allocation:

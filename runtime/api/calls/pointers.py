@@ -26,12 +26,18 @@ _NO_DEVICE = -2
 _HOST_POINTER, _DEVICE_ORDINAL = 4, 9
 _READ_AND_WRITE = 3
 
+
+def _identity(found: Allocation, _: int) -> int:
+    found.publish(reusable=False)  # A later allocation must have another.
+    return found.identity
+
+
 _ATTRIBUTES: dict[int, tuple[Any, Callable[[Allocation, int], int]]] = {
     1: (u64, lambda found, _: found.context.handle),
     2: (u32, lambda found, _: min(_KINDS[found.kind], _DEVICE)),
     3: (u64, lambda found, pointer: pointer + found.shift),
     _HOST_POINTER: (u64, lambda found, pointer: 0 if found.kind is Memory.DEVICE else pointer),
-    7: (u64, lambda found, _: found.identity),
+    7: (u64, _identity),
     8: (u32, lambda found, _: found.kind is Memory.MANAGED),
     _DEVICE_ORDINAL: (i32, lambda found, _: found.context.device.ordinal),
     11: (u64, lambda found, _: found.start),
@@ -40,7 +46,7 @@ _ATTRIBUTES: dict[int, tuple[Any, Callable[[Allocation, int], int]]] = {
     16: (u32, lambda *_: _READ_AND_WRITE),
     18: (u64, lambda found, _: found.size),
     19: (u64, lambda found, _: found.start),
-    20: (u64, lambda found, _: found.identity),
+    20: (u64, _identity),
     # Synchronous operations, sharing with other processes and devices, and decompression.
     **dict.fromkeys((6, 10, 15, 21), (u32, lambda *_: False)),
     14: (u64, lambda *_: 0),

@@ -101,6 +101,8 @@ class Pool(Record):
     """Application threads that execute commands while they wait."""
     sleepers: int
     """Application threads that wait asleep."""
+    waits: int
+    """Changes whenever a wait has ended."""
     monitor_dozes: u32
     host_calls: u32
     after_staff: Gap

@@ -45,6 +45,7 @@ def wait_for(queue: Queue, ticket: int) -> None:
     if atomic_add(POOL.helpers, 1) < POOL.cores and _takes_faults():
         _help_from_a_seat(queue, ticket)
     atomic_add(POOL.helpers, -1)
+    atomic_store(POOL.waits, POOL.waits + 1)
     if atomic_load(queue.completed) < ticket:
         _sleep(queue, ticket)
     elif demand():

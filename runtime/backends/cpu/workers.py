@@ -19,10 +19,11 @@ from runtime.backends.cpu.state import (
     is_ready,
     queue_number,
 )
-from runtime.concurrency import Spin, pause, sleep_while, start_thread
+from runtime.concurrency import Spin, nanoseconds, pause, sleep_while, start_thread
 from runtime.interpreter import call_python
 from runtime.native import (
     address,
+    assembly,
     atomic_add,
     atomic_exchange,
     atomic_load,
@@ -37,6 +38,8 @@ from runtime.native import (
 _SPIN_NANOSECONDS = 200_000
 _CROWDED_SPIN_NANOSECONDS = 10_000
 """For a worker on a core that the application may want."""
+_HESITATION_NANOSECONDS = 1500
+_MOST_HESITATIONS = 16
 _TICK_MICROSECONDS = 2000
 _TICKS_TO_STARVE = 3
 _TICKS_TO_DOZE = 25
@@ -92,7 +95,19 @@ def _rings_soon(bell: int) -> bool:
             return False
         if spun > _CROWDED_SPIN_NANOSECONDS and atomic_load(POOL.awake) > free_cores():
             return False
+    _hesitate()
     return True
+
+
+@inline
+def _hesitate() -> None:
+    """Leave a short kernel to a thread that waits for it. Moving it here would take longer."""
+    for _ in range(_MOST_HESITATIONS):
+        waits, start = atomic_load(POOL.waits), nanoseconds()
+        while nanoseconds() - start < _HESITATION_NANOSECONDS:
+            assembly("pause", "")
+        if atomic_load(POOL.waits) == waits:
+            return
 
 
 @native
