@@ -142,6 +142,10 @@ class Device(ABC):
     def allocate(self, size: int, kind: Memory, align: int) -> int:
         """Aligned to 512 bytes at least. The host sees pinned and managed memory at its address."""
 
+    def allocate_visible(self, size: int, align: int) -> int:
+        """Like device memory to kernels, but the host can use it while none is running."""
+        return self.allocate(size, Memory.PINNED, align)
+
     @abstractmethod
     def free(self, address: int) -> None: ...
 

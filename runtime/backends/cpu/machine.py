@@ -13,6 +13,7 @@ _SC_LEVEL2_CACHE_SIZE = 191
 _ATTRIBUTES = {
     **LIMITS,
     Attribute.SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: 2,
+    Attribute.CLOCK_RATE: 1_000_000,  # In kHz, of `clock()`, which counts nanoseconds.
     # Linux tells no ordinary user these two, and programs divide by them: dual-channel DDR4-3200.
     Attribute.MEMORY_CLOCK_RATE: 1_600_000,
     Attribute.GLOBAL_MEMORY_BUS_WIDTH: 128,
@@ -39,13 +40,11 @@ _FEATURES = (
 
 @cache
 def describe() -> tuple[Description]:
-    processor = _fields("/proc/cpuinfo")
-    name = processor.get("model name", "x86-64 CPU")
+    name = _fields("/proc/cpuinfo").get("model name", "x86-64 CPU")
     attributes = {
         **_ATTRIBUTES,
         **dict.fromkeys(_FEATURES, 1),
         Attribute.MULTIPROCESSOR_COUNT: usable_cores(),
-        Attribute.CLOCK_RATE: int(float(processor.get("cpu MHz", "1000")) * 1000),
         Attribute.L2_CACHE_SIZE: os.sysconf(_SC_LEVEL2_CACHE_SIZE),
     }
     uuid = bytes.fromhex(digest(name, os.uname().nodename))[:16]
