@@ -15,9 +15,7 @@ from translator.passes.remove_dead_code import remove_dead_code
 from translator.passes.simplify_flow import simplify_flow
 
 
-def optimise(
-    entry: Function, is_native: Callable[[Instruction], bool], canonical_nans: bool = True
-) -> None:
+def optimise(entry: Function, is_native: Callable[[Instruction], bool]) -> None:
     """From the front end's output to reducible SSA form that holds only native operations."""
     expand(entry, is_native)
     run_pass(inline_calls, entry)
@@ -26,8 +24,7 @@ def optimise(
         run_pass(promote_variables, function)
         tidy(function)
         run_pass(infer_address_spaces, function)
-        if canonical_nans:
-            run_pass(canonicalize_nans, function)
+        run_pass(canonicalize_nans, function)
         tidy(function)
 
 

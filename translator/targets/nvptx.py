@@ -73,7 +73,6 @@ class Nvptx(Dialect):
     }
     scopes: ClassVar[Mapping[Scope, str]] = {Scope.BLOCK: "block", Scope.DEVICE: "device"}
     stack = 0
-    canonical_nans = True
 
     def __init__(self, architecture: int) -> None:
         self.architecture = architecture

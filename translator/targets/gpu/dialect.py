@@ -21,8 +21,6 @@ def most_threads(record: KernelRecord) -> int:
 class Hardware(ABC):
     """What the passes need to know."""
 
-    canonical_nans: ClassVar[bool] = False
-    """Whether arithmetic gives NVIDIA's NaN by itself."""
     barriers_need_all: ClassVar[bool] = False
     """Whether all threads of a block must come to one same barrier, none having exited."""
     wave = LANES

@@ -42,7 +42,7 @@ def emit_module(
     dialect.declare(module)
     names = {function: f"function{index}" for index, function in enumerate(entry.reachable())}
     names[entry] = ENTRY
-    attributes = "convergent nounwind"
+    attributes = "convergent nounwind null_pointer_is_valid"
     if flushes:
         attributes += ' "denormal-fp-math-f32"="preserve-sign,preserve-sign"'
     for function, name in names.items():

@@ -35,7 +35,7 @@ class LoweredKernel(Translation):
         self.flushes = not kernel.needs_subnormals
         for function in entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
-        optimise(entry, hardware.is_native, canonical_nans=not hardware.canonical_nans)
+        optimise(entry, hardware.is_native)
         return_exits(entry)
         if may_wait_for_lanes(entry):
             _let_threads_wait(entry, hardware)
@@ -65,7 +65,7 @@ def _let_threads_wait(entry: Function, hardware: Hardware) -> None:
     schedule = independent_lanes.analyse(entry, hardware.wave).schedule
     in_rounds = independent_lanes.needs_rounds(schedule)
     if whole_block and not in_rounds:
-        in_rounds = independent_lanes.polls_shared_memory(schedule) or not attend_barriers(entry)
+        in_rounds = independent_lanes.polls_own_block(schedule) or not attend_barriers(entry)
     if in_rounds:
         independent_lanes.run_in_rounds(entry, schedule, whole_block)
         run_pass(inline_calls, entry)
