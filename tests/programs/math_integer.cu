@@ -31,6 +31,16 @@ BOTH uint64_t double_width(uint32_t i, uint32_t seed) {
     return mix(mix(product >> 64, product / (wide(i + 3) | 1)), negative >> i % 128);
 }
 
+// A sum carries or not, whether or not the sum that it was made from did.
+BOTH uint64_t carries(uint32_t i, uint32_t seed) {
+    uint32_t a = scramble(i), low = a + scramble(i + 1);
+    uint32_t high = scramble(i + 2) + scramble(i + 3), raised = high + (low < a);
+    uint64_t product = wide(i) * wide(i + 1), sum = product + seed;
+    uint64_t other = wide(i + 2) * wide(i + 3), next = other + 1;
+    uint64_t digest = mix(mix(mix(low, raised), sum), next);
+    return digest + (raised < high) + 2 * (sum < product) + 4 * (next == 0);
+}
+
 #ifdef __CUDA_ARCH__
 #define EITHER(device, host) (uint64_t)(device)
 #else
@@ -66,5 +76,6 @@ BOTH uint64_t intrinsics(uint32_t i, uint32_t seed) {
 int main() {
     SAME_AS_HOST(all_widths);
     SAME_AS_HOST(double_width);
+    SAME_AS_HOST(carries);
     SAME_AS_HOST(intrinsics);
 }

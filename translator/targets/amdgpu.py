@@ -20,11 +20,10 @@ from translator.ir import (
     Scope,
     Space,
     Special,
-    Value,
 )
 from translator.ir.types import INTEGERS
 from translator.link import link_library
-from translator.targets.arithmetic import ARITHMETIC
+from translator.targets.amdgpu_workarounds import work_around
 from translator.targets.gpu import GpuKernel
 from translator.targets.gpu.dialect import Dialect, most_threads
 from translator.targets.target import Target
@@ -120,11 +119,9 @@ class AmdGpu(Dialect):
                 lane = out.binary("or", out.binary("and", operands[1], LANES - 1), self._half(out))
                 byte = out.binary("shl", lane, 2)
                 return out.call("llvm.amdgcn.ds.bpermute", I32, 1, byte, operands[0])
-            case Op.FLOAT_TO_HALF if not _is_sum(source.args[0]):
-                return _with_sign(out, ARITHMETIC[source.op](out, source, operands), operands[0])
             case op if op in _FLUSHING or op in _IN_TURNS:
                 return _approximate(out, source, operands[0])
-        return None
+        return work_around(out, source, operands)
 
     def _wave_lane(self, out: Writer) -> Operand:
         lane = constant(I32, 0)
@@ -144,16 +141,6 @@ class AmdGpu(Dialect):
     def _ballot(self, out: Writer, vote: Operand) -> Operand:
         votes = self._wave_ballot(out, vote)
         return out.resize(out.binary("lshr", votes, out.resize(self._half(out), votes.type)), I32)
-
-
-def _is_sum(value: Value) -> bool:
-    return isinstance(value, Instruction) and value.op in (Op.FADD, Op.FSUB)
-
-
-def _with_sign(out: Writer, half: Operand, single: Operand) -> Operand:
-    """LLVM rounds a product to f16 with `v_fma_mixlo_f16 a, b, +0`, which loses the sign of -0."""
-    high = out.resize(out.binary("lshr", out.cast("bitcast", single, I32), 16), half.type)
-    return out.binary("or", half, out.binary("and", high, 0x8000))
 
 
 def _fenced(out: Writer, scope: str, barrier: str) -> Operand:
