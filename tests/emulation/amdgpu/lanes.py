@@ -12,8 +12,15 @@ ROW = 16
 NO_LANE = -1
 
 
+def _places(value, lanes):
+    """An index into `value` that picks each wave's `lanes`."""
+    if lanes.size == 1:  # Spilled scalar registers make this the common case, and a slice is quick.
+        return np.s_[:, lanes.item() : lanes.item() + 1]
+    return np.arange(len(value))[:, None], lanes
+
+
 def _from_lanes(value, sources):
-    return value[np.arange(len(value))[:, None], sources]
+    return value[_places(value, sources)]
 
 
 @defines("v_readlane_b32", "T T -> T")
@@ -33,9 +40,7 @@ def write_lane(instruction):
     register, value, lane = (reader(each, U32) for each in (target, *sources))
 
     def step(waves):
-        np.copyto(
-            register(waves), value(waves), where=lane(waves) % waves.lanes == np.arange(waves.lanes)
-        )
+        register(waves)[_places(waves.active, lane(waves) % waves.lanes)] = value(waves)
 
     return step
 
