@@ -1,4 +1,4 @@
-// Calls into the C library, and undoes what a Frida that stays for good would leave in it.
+// Calls into the C library, and undoes what Frida does to it.
 
 const libc = Process.getModuleByName('libc.so.6');
 
@@ -14,10 +14,10 @@ function libcFunction(name, result, parameters) {
 // holds up `exit`, even in the child of `vfork`. This release has no option against either.
 function restoreLibc() {
   const CAUGHT_SIGNALS = [4, 5, 6, 7, 8, 11, 31];
-  const HOOKED_FUNCTIONS = ['signal', 'sigaction', 'exit', '_exit', 'abort'];
   const SIGACTION_BYTES = 152;
-  const HOOK_BYTES = 16;
 
+  const hooks = ['signal', 'sigaction', 'exit', '_exit', 'abort'].map(originalCode);
+  if (hooks.includes(null)) return;
   const sigaction = libcFunction('sigaction', 'int', ['int', 'pointer', 'pointer']);
   // While it is still diverted, `sigaction` tells the application's handlers.
   const actions = CAUGHT_SIGNALS.map((number) => {
@@ -25,17 +25,26 @@ function restoreLibc() {
     sigaction(number, NULL, action);
     return action;
   });
-
-  const file = new File(libc.path, 'rb');
-  for (const name of HOOKED_FUNCTIONS) {
-    const address = libc.getExportByName(name);
-    file.seek(address.sub(libc.base).toInt32()); // glibc's code lies at its own file offset.
-    const original = file.readBytes(HOOK_BYTES);
-    Memory.patchCode(address, HOOK_BYTES, (code) => code.writeByteArray(original));
+  for (const { address, code } of hooks) {
+    Memory.patchCode(address, code.byteLength, (writable) => writable.writeByteArray(code));
   }
-  file.close();
-
   CAUGHT_SIGNALS.forEach((number, index) => sigaction(number, actions[index], NULL));
+}
+
+// What a hook has overwritten, or null if the library's file was upgraded since it was loaded.
+function originalCode(name) {
+  const [HOOK_BYTES, COMPARED_BYTES] = [16, 32];
+  const address = libc.getExportByName(name);
+  const file = new File(libc.path, 'rb');
+  file.seek(address.sub(libc.base).toInt32()); // glibc's code lies at its own file offset.
+  const [code, following] = [file.readBytes(HOOK_BYTES), file.readBytes(COMPARED_BYTES)];
+  file.close();
+  const loaded = address.add(HOOK_BYTES).readByteArray(COMPARED_BYTES);
+  return toHex(following) === toHex(loaded) ? { address, code } : null;
+}
+
+function toHex(buffer) {
+  return Array.from(new Uint8Array(buffer), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
 // For an agent that stays.

@@ -85,10 +85,6 @@ class Redirector {
   }
 }
 
-function toHex(buffer) {
-  return Array.from(new Uint8Array(buffer), (byte) => byte.toString(16).padStart(2, '0')).join('');
-}
-
 function fromHex(text) {
   return text.match(/../g).map((pair) => parseInt(pair, 16));
 }

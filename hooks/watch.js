@@ -19,8 +19,9 @@ function finish() {
   try {
     send({ type: 'report', text: watcher.lastReport() });
   } finally {
-    // Not before now: the hook on `exit` is what brings a process's last report about.
-    if (settings.agentStays) restoreLibc();
+    // No sooner, since the hook on `exit` brings a process's last report about. No later, since
+    // Frida would unmap its hooks while a thread may still be inside one.
+    restoreLibc();
   }
 }
 

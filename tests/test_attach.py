@@ -77,6 +77,13 @@ def test_kernels_registered_before_the_attach_run_after_it(kind):
         assert finish(process) == ["squares 0"]
 
 
+def test_constructor_that_does_other_work_is_not_run_again():
+    merged = ("-Xcompiler", "-flto,-O2", "--no-device-link")
+    with waiting(subjects.program(*merged, compile_flags=merged), "pause", "look-alike") as process:
+        assert "does other work too" in refusal_of(process.pid)
+        assert finish(process) == ["look-alike 42"]
+
+
 def test_python_prompt_loads_cuda_after_the_attach():
     script = """
 import ctypes, sys
@@ -153,8 +160,11 @@ def test_a_busy_process_outlives_many_attaches_and_their_deaths(request):
             with started(ZLUDA, "attach", str(process.pid)) as doomed:
                 time.sleep(0.05 + 0.3 * cycle / cycles)
                 doomed.kill()
-            assert_passed(attach(process))
-        assert Path(f"/proc/{process.pid}/maps").read_text().count("frida-agent") <= 6
+            result = attach(process)
+            assert process.poll() is None, process.stderr.read()
+            assert_passed(result)
+        mappings = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+        assert sum("frida-agent" in each and "xp " in each for each in mappings) == 1
         assert finish(process) == ["squares 0"]
 
 

@@ -69,6 +69,11 @@ def test_dlopen_still_searches_the_callers_own_path():
     assert output(opener, "open=libsquares.so", "squares") == ["squares 0"]
 
 
+def test_attach_borrows_only_the_thread_that_opens_the_library():
+    words = [f"open-in-thread={subjects.library()}", "squares"]
+    assert output(subjects.opener(), *words) == ["woken 1", "squares 0"]
+
+
 def test_library_opened_in_a_forked_child_after_the_attach():
     words = ["open=libm.so.6", "fork", f"open={subjects.library()}", "squares"]
     assert output(subjects.opener(), *words) == ["squares 0"]

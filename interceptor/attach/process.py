@@ -14,6 +14,8 @@ from interceptor.kit import Kit
 _NOT_RESTARTED = {"232", "281", "441", "128", "65", "220"}
 _SAMPLE_SECONDS = 0.01
 _SAMPLES = 30
+_LONGEST_WAIT_SECONDS = 2
+_RUN_NANOSECONDS = 100_000
 
 
 class _Mapping(NamedTuple):
@@ -70,6 +72,29 @@ class Process:
             time.sleep(_SAMPLE_SECONDS)
         return next(iter(asleep), self.pid)
 
+    def await_progress(self) -> None:
+        """Until each thread has slept or run, and so has left any hook that was just removed."""
+        goals = {thread: ran + _RUN_NANOSECONDS for thread, ran in self._run_times().items()}
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while goals and time.monotonic() < deadline:
+            time.sleep(_SAMPLE_SECONDS)
+            now = self._run_times()
+            goals = {thread: goal for thread, goal in goals.items() if now.get(thread, goal) < goal}
+
+    def _threads(self) -> list[Path]:
+        with suppress(OSError):
+            return list((self.folder / "task").iterdir())
+        return []
+
+    def _run_times(self) -> dict[str, int]:
+        """The nanoseconds that each runnable thread has had."""
+        times = {}
+        for thread in self._threads():
+            with suppress(OSError):
+                if _status(thread)["State"][0] == "R":
+                    times[thread.name] = int((thread / "schedstat").read_text().split()[0])
+        return times
+
     def _check(self, status: dict[str, str]) -> None:
         if int(status["Tgid"]) != self.pid:
             raise InterceptorError("that is a thread", f"its process is {status['Tgid']}")
@@ -104,7 +129,7 @@ class Process:
 
     def _sleepers(self) -> dict[int, _Sleep]:
         sleepers = {}
-        for thread in (self.folder / "task").iterdir():
+        for thread in self._threads():
             with suppress(OSError):
                 status = _status(thread)
                 if status["State"][0] == "S":

@@ -34,18 +34,9 @@ def serve(request: Request, command: Connection) -> None:
         plan = None if process.gate or process.driver else _plan_takeover(process, request)
         session = _Session(process, command)
         try:
-            state, watcher = session.begin(request, plan)
-            command.send(state)
-            if state is State.NVIDIA:
-                # The driver does not list its modules; those from before are in these files.
-                for path in process.modules.keys() - {process.driver}:
-                    command.send(Image(path, None))
-            while not command.poll(_REPORT_SECONDS):
-                session.call(watcher, "report")
-            session.call(watcher, "finish")
+            session.watch(session.begin(request, plan))
         except _Gone:
-            if not session.has_begun:
-                raise InterceptorError("it ended meanwhile") from None
+            raise InterceptorError("it ended meanwhile") from None
         finally:
             session.end()
 
@@ -62,43 +53,73 @@ class _Session:
         self._watcher: Any = None
         self._read_report: Callable[[dict[str, Any]], Report] = lambda fields: Report(**fields)
 
-    @property
-    def has_begun(self) -> bool:
-        return self._watcher is not None
-
-    def begin(self, request: Request, plan: dict[str, object] | None) -> tuple[State, Any]:
+    def begin(self, request: Request, plan: dict[str, object] | None) -> State:
         process = self._process
-        common: dict[str, object] = {"wantsImages": request.wants_images, "driver": process.driver}
         if process.gate:
             # Under `zluda-run` it may have had no use for the agent so far.
-            state, plan = State.OURS, agent.redirection(process.gate)
-        elif process.driver and self.call(self._load(["driver"], common), "isInitialized"):
-            if request.names_backend:
-                raise InterceptorError(
-                    "--backend cannot move it, since its memory and kernels are already on "
-                    "NVIDIA's driver",
-                    "leave --backend out to watch it, or start it again with `zluda-run`",
-                )
-            from interceptor.attach.driver_calls import describe_calls, read_report
+            self._adopt(request, agent.redirection(process.gate))
+            return State.OURS
+        probe = process.driver and self._load(["driver"], {"driver": process.driver})
+        if probe and self._call(probe, "isInitialized"):
+            self._hook_driver(request)
+            return State.NVIDIA
+        self._adopt(request, plan or _plan_takeover(process, request))
+        return State.TAKEN_OVER
 
-            self._read_report = partial(read_report, process.pid)
-            scripts = ["libc", "driver", "stopwatch", "watch_driver", "watch"]
-            self._watcher = self._load(scripts, {**common, "calls": describe_calls()})
-            return State.NVIDIA, self._watcher
-        else:
-            state, plan = State.TAKEN_OVER, plan or _plan_takeover(process, request)
+    def watch(self, state: State) -> None:
+        self._tell(state)
+        if state is State.NVIDIA:
+            # The driver does not list its modules; those from before are in these files.
+            for path in self._process.modules.keys() - {self._process.driver}:
+                self._tell(Image(path, None))
+        with suppress(_Gone):
+            while not self._command.poll(_REPORT_SECONDS):
+                self._call(self._watcher, "report")
+
+    def end(self) -> None:
+        """Returns once the agent has left, since two that overlap would undo each other's hooks."""
+        frida = self._link.frida
+        with suppress(_Gone, InterceptorError):
+            if self._watcher:
+                self._call(self._watcher, "finish")
+        self._process.await_progress()
+        with suppress(frida.InvalidOperationError, frida.TransportError):
+            self._session.detach()
+        if not self._agent_stays:
+            self._link.close()
+
+    def _adopt(self, request: Request, plan: dict[str, object]) -> None:
         adopter = self._load(["libc", "gate", "redirect", "adopt"], plan)
-        self._agent_stays = stays = self.call(adopter, "adopt")
-        if stays:
+        self._agent_stays = self._call(adopter, "adopt")
+        if self._agent_stays:
             adopter.eternalize()
-        settings = {**common, **agent.redirection(str(plan["gate"])), "agentStays": stays}
+        settings = {**agent.redirection(str(plan["gate"])), "wantsImages": request.wants_images}
         self._watcher = self._load(["libc", "gate", "watch_runtime", "watch"], settings)
-        return state, self._watcher
 
-    def call(self, script: Any, name: str) -> Any:
+    def _hook_driver(self, request: Request) -> None:
+        if request.names_backend:
+            raise InterceptorError(
+                "--backend cannot move it: its memory and kernels are already on NVIDIA's driver",
+                "leave --backend out to watch it, or start it again with `zluda-run`",
+            )
+        from interceptor.attach.driver_calls import describe_calls, read_report
+
+        self._read_report = partial(read_report, self._process.pid)
+        self._watcher = self._load(
+            ["libc", "driver", "stopwatch", "watch_driver", "watch"],
+            {
+                "driver": self._process.driver,
+                "calls": describe_calls(),
+                "wantsImages": request.wants_images,
+            },
+        )
+
+    def _call(self, script: Any, name: str) -> Any:
         """Calls one of the script's `rpc.exports`, and meanwhile passes on what it sends."""
-        with suppress(self._link.frida.InvalidOperationError):
+        try:
             script.post(json.dumps(["frida:rpc", 0, "call", name, []]))
+        except self._link.frida.InvalidOperationError:
+            self._inbox.put(None)
         while item := self._inbox.get():
             match item[0].get("payload"):
                 case ["frida:rpc", _, "ok", *result]:
@@ -106,15 +127,13 @@ class _Session:
                 case ["frida:rpc", _, "error", problem, *_]:
                     raise InterceptorError(problem)
             self._pass_on(*item)
+        self._inbox.put(None)  # For the next call.
         raise _Gone
 
-    def end(self) -> None:
-        """Returns once the agent has left, since two that overlap would undo each other's hooks."""
-        frida = self._link.frida
-        with suppress(frida.InvalidOperationError, frida.TransportError):
-            self._session.detach()
-        if not self._agent_stays:
-            self._link.close()
+    def _tell(self, message: State | Report | Image) -> None:
+        """If `attach` has died, the detach must go on all the same."""
+        with suppress(ConnectionError):
+            self._command.send(message)
 
     def _load(self, names: list[str], settings: dict[str, object]) -> Any:
         frida = self._link.frida
@@ -131,11 +150,11 @@ class _Session:
             case {"type": "error", "description": problem}:
                 raise InterceptorError(f"the agent failed: {problem}")
             case {"payload": {"type": "report", "text": text}}:
-                self._command.send(self._read_report(json.loads(text)))
+                self._tell(self._read_report(json.loads(text)))
             case {"payload": {"type": "image", "origin": origin}}:
-                self._command.send(Image(origin, data))
+                self._tell(Image(origin, data))
             case {"payload": {"type": "file", "origin": path}}:
-                self._command.send(Image(str(self._process.folder / "cwd" / path), None))
+                self._tell(Image(str(self._process.folder / "cwd" / path), None))
 
 
 def _plan_takeover(process: Process, request: Request) -> dict[str, object]:

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,6 +54,25 @@ static void take_termination_by_waiting(void) {
     printf("signal %d\n", number);
 }
 
+static int opened;
+
+static void *open_and_tell(void *path) {
+    usleep(20000);
+    library = dlopen(path, RTLD_NOW);
+    return eventfd_write(opened, 1), NULL;
+}
+
+// `epoll_wait` fails with EINTR if a tracer so much as stops this thread.
+static void open_in_another_thread(const char *path) {
+    pthread_t thread;
+    struct epoll_event event = {EPOLLIN};
+    int waiter = epoll_create(1);
+    epoll_ctl(waiter, EPOLL_CTL_ADD, opened = eventfd(0, 0), &event);
+    pthread_create(&thread, NULL, open_and_tell, (void *)path);
+    printf("woken %d\n", epoll_wait(waiter, &event, 1, -1));
+    pthread_join(thread, NULL);
+}
+
 static void go_on_in_a_child(void) {
     int status;
     if (fork() == 0) return;
@@ -66,6 +87,7 @@ static void obey(const char *word, const char *value) {
     ON("look-alike") printf("look-alike %d\n", CALL(cudaLookAlike));
     ON("at-load") printf("at-load %d\n", CALL(squares_at_load));
     ON("open=") if (!(library = dlopen(value, RTLD_NOW))) puts(dlerror());
+    ON("open-in-thread=") open_in_another_thread(value);
     ON("close") dlclose(library);
     ON("fork") go_on_in_a_child();
     ON("pause") puts("paused"), getchar();
