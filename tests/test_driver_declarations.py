@@ -23,9 +23,16 @@ _BINDINGS = {
 }
 _NARROW = r"(?i)(unsigned ?)?(int|short|char)?|(hip|cu)(device|limit|memcpyKind|\w+attribute)(_t)?"
 _ROW_FIELDS = {
-    **{"srcXInBytes": 1, "srcY": 2, "srcDevice": 3, "srcPitch": 4},
-    **{"dstXInBytes": 5, "dstY": 6, "dstDevice": 7, "dstPitch": 8},
-    **{"WidthInBytes": 9, "Height": 10},
+    "srcXInBytes": 1,
+    "srcY": 2,
+    "srcDevice": 3,
+    "srcPitch": 4,
+    "dstXInBytes": 5,
+    "dstY": 6,
+    "dstDevice": 7,
+    "dstPitch": 8,
+    "WidthInBytes": 9,
+    "Height": 10,
 }
 
 
@@ -93,6 +100,7 @@ def test_hip_numbers(hip):
         "hipEventDisableTiming": table.UNTIMED_EVENT,
         "hipHostMallocPortable | hip.hipHostMallocMapped": table.PORTABLE_AND_MAPPED,
         "hipHostRegisterPortable | hip.hipHostRegisterMapped": table.PORTABLE_AND_MAPPED,
+        "hipHostMallocPortable | hip.hipHostMallocNonCoherent": rocm.TABLE.cached_pinned,
         "hipMemAttachGlobal": table.ATTACH_GLOBAL,
         "hipLimit_t.hipLimitStackSize": table.STACK_LIMIT,
         "hipMemcpyKind.hipMemcpyDefault": rocm.TABLE.copy_direction,
@@ -102,7 +110,9 @@ def test_hip_numbers(hip):
             for number, name in rocm.ATTRIBUTES.values()
         },
     }
-    assert hip.evaluate(f"{{name: int(eval('hip.' + name)) for name in {list(ours)}}}") == ours
+    assert (
+        hip.evaluate(f"{{name: int(eval('hip.' + name)) % 2**32 for name in {list(ours)}}}") == ours
+    )
 
 
 def test_hip_layouts(hip):

@@ -1,6 +1,8 @@
 """The rocm back end's host side, on the real HIP runtime above emulated GPUs."""
 
+import json
 import os
+import re
 import signal
 
 import pytest
@@ -27,10 +29,6 @@ compute.Dispatch = Hurried
 @pytest.fixture(scope="module")
 def program():
     return build(ROOT / "tests/fixtures/gpu_host.cu")
-
-
-def test_each_device_runs_kernels_and_copies_reach_the_other(program):
-    assert_passed(run(*launcher("gfx942", count=2), program, "two-devices"))
 
 
 @pytest.mark.parametrize(
@@ -70,6 +68,22 @@ def test_more_shared_memory_than_the_gpu_has_is_explained(program):
 
 def test_registered_memory_works_where_the_gpu_sees_it_elsewhere(program):
     assert_passed(run(*launcher(GPU), program, "registered", env={"HSA_USE_SVM": "0"}))
+
+
+def test_two_devices_work_together_and_a_trace_times_them(program, tmp_path):
+    trace = tmp_path / "trace.json"
+    assert_passed(run(*launcher("gfx942", "--trace", trace, count=2), program, "two-devices"))
+    kernels = [
+        each for each in json.loads(trace.read_text())["traceEvents"] if each.get("cat") == "kernel"
+    ]
+    assert [each["name"] for each in kernels] == ["store(int*, int)", "append(int*, int)"]
+    assert all(each["dur"] > 0 for each in kernels)
+
+
+def test_output_that_overflows_is_owned_up_to(program):
+    result = run(*launcher("gfx942"), program, "much-output")
+    assert re.fullmatch(r"\.{200000,}end", result.stdout)
+    assert "the rest is lost" in result.stderr
 
 
 def test_check_asks_the_gpu_for_its_target(program):

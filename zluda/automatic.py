@@ -25,3 +25,13 @@ def choose(backend: str) -> str:
                 sys.stderr,
             )
     return backend
+
+
+def variables_for(backend: str) -> dict[str, str]:
+    """What an application's environment needs in order to run on that back end."""
+    backend = choose(backend)
+    variables = {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
+    if backend == "rocm":
+        # Streams that share a hardware queue take turns. CUDA has 8 such queues, and HIP only 4.
+        variables["GPU_MAX_HW_QUEUES"] = os.environ.get("GPU_MAX_HW_QUEUES", "8")
+    return variables

@@ -60,13 +60,9 @@ def main(words: list[str] | None = None) -> int:
 
 
 def _choose_backend(variables: dict[str, str]) -> dict[str, str]:
-    backend = automatic.choose(variables.get("ZLUDA_BACKEND", "auto"))
-    if "ZLUDA_VERIFY" in variables and backend in ("auto", "cpu"):
+    chosen = automatic.variables_for(variables.get("ZLUDA_BACKEND", "auto"))
+    if "ZLUDA_VERIFY" in variables and chosen.get("ZLUDA_BACKEND", "cpu") == "cpu":
         raise UsageError("--verify compares a GPU with the CPU, and this run has no GPU")
-    chosen = {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
-    if backend == "rocm":
-        # Streams that share a hardware queue take turns. CUDA has 8 such queues, and HIP only 4.
-        chosen["GPU_MAX_HW_QUEUES"] = os.environ.get("GPU_MAX_HW_QUEUES", "8")
     return chosen
 
 

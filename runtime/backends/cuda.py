@@ -12,7 +12,7 @@ from runtime.backends.contract import Backend, Description, Unavailable
 from runtime.backends.gpu.abi import NVIDIA_TARGETS
 from runtime.backends.gpu.driver.device import NATIVE, Device
 from runtime.backends.gpu.driver.library import Library
-from runtime.backends.gpu.driver.table import Call, Table
+from runtime.backends.gpu.driver.table import PORTABLE_AND_MAPPED, Call, Table
 from runtime.backends.gpu.launches import Program
 from runtime.backends.gpu.vendor import RTLD_NOW, Function, open_library, signals_blocked
 from runtime.native import Routine, address
@@ -66,6 +66,7 @@ TABLE = Table(
     },
     unified_memory=4,
     copy_direction=0,
+    cached_pinned=PORTABLE_AND_MAPPED,
     most_threads_in_x=2**62,
 )
 

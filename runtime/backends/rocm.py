@@ -67,6 +67,7 @@ TABLE = Table(
     },
     unified_memory=11,
     copy_direction=4,
+    cached_pinned=0x80000001,
     most_threads_in_x=2**32 - 1,
 )
 ATTRIBUTES = {

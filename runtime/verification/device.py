@@ -47,7 +47,9 @@ class VerifiedDevice:
         return getattr(self._gpu, name)
 
     def allocate(self, size: int, kind: Memory, align: int) -> int:
-        """Both sides see pinned memory at one address, so pointers in buffers stay valid."""
+        """Both sides see all memory at one address, so pointers in buffers stay valid."""
+        if kind is Memory.DEVICE:
+            return self._gpu.allocate_visible(size, align)
         return self._gpu.allocate(size, Memory.PINNED, align)
 
     def _submit(self, queue: int, command: int, _: int) -> int:

@@ -27,9 +27,11 @@ __global__ void wide_in_narrow_out(int *out) {
 }
 
 int main() {
-    OK(cudaFuncSetAttribute(static_and_dynamic, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                            90000));
-    for (int words : {96, 5000, 22500}) {
+    int most;
+    OK(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+    most -= 256;
+    OK(cudaFuncSetAttribute(static_and_dynamic, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+    for (int words : {96, 5000, most / 4}) {
         Array<uint32_t> out(20 * 96);
         static_and_dynamic<<<20, 96, words * 4>>>(out.device, words);
         CHECK_EACH(out, [&](int t, int block) {

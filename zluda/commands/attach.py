@@ -9,7 +9,7 @@ import math
 import os
 from argparse import ArgumentParser, Namespace
 
-from zluda import settings, terminal
+from zluda import automatic, settings, terminal
 
 EXAMPLES = """
 zluda attach 4242                              a live view of its kernels and memory
@@ -33,6 +33,8 @@ def main(arguments: Namespace) -> int:
     trace = arguments.trace and settings.trace_file(arguments.trace)
     twins = {"--compute-capability": None, "--cache-dir": None}
     environment = settings.resolve({"--backend": arguments.backend, **twins})
+    if arguments.backend:
+        environment |= automatic.variables_for(arguments.backend)
 
     from interceptor.attach.attachment import Attachment
     from interceptor.attach.messages import Request

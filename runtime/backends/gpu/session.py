@@ -49,8 +49,11 @@ class Session(contract.Session):
 
     def collect(self) -> None:
         with self._lock:
-            self._print_messages()
+            written, idle = self._mailbox.written, self.is_idle()
             self.report.pending = 0
+            self._print_messages()
+            if idle and written:
+                self._clear_messages(written)
             if self.report.fault and not self._explained:
                 self._explained = True
                 say(self._explain())
@@ -66,8 +69,7 @@ class Session(contract.Session):
         return start
 
     def _print_messages(self) -> None:
-        mailbox, output = self._mailbox, bytearray()
-        written, idle = mailbox.written, self.is_idle()
+        output = bytearray()
         read_text = cache(partial(printf.read_text, read=self._device.read))
         for message in self._new_messages():
             if message.service == Service.PRINTF:
@@ -75,15 +77,16 @@ class Session(contract.Session):
             else:
                 write_error(faults.failed_assertion(message, read_text))
         printf.write_output(bytes(output))
-        if idle and written:
-            if self.outcome.printed < written:
-                say_once(
-                    f"kernels printed more than {_MESSAGE_BYTES >> 20} MB, and the rest is lost\n"
-                    "  help: synchronise more often"
-                )
-            ctypes.memset(mailbox.messages, 0, self.outcome.printed)
-            if self._rewind(written):
-                self.outcome.printed = 0
+
+    def _clear_messages(self, written: int) -> None:
+        if written >= _MESSAGE_BYTES:
+            say_once(
+                f"kernels printed more than {_MESSAGE_BYTES >> 20} MB, and the rest is lost\n"
+                "  help: synchronise more often"
+            )
+        ctypes.memset(self._mailbox.messages, 0, min(written, _MESSAGE_BYTES))
+        if self._rewind(written):
+            self.outcome.printed = 0
 
     def _rewind(self, written: int) -> bool:
         return rewind(self._mailbox, written)

@@ -63,7 +63,13 @@ class Device(device.Device):
         return self.driver.get(Call.GET_FREE_MEMORY, Pair())
 
     def allocate(self, size: int, kind: Memory, align: int) -> int:
-        allocate, flags, free = _ALLOCATORS[kind]
+        return self._allocate(size, align, *_ALLOCATORS[kind])
+
+    def allocate_visible(self, size: int, align: int) -> int:
+        flags = self._library.table.cached_pinned
+        return self._allocate(size, align, Call.ALLOCATE_PINNED, flags, Call.FREE_PINNED)
+
+    def _allocate(self, size: int, align: int, allocate: Call, flags: int, free: Call) -> int:
         align = max(align, _ALIGNMENT)
         if size + align >= 1 << 63:
             raise CudaError(Status.OUT_OF_MEMORY)

@@ -8,8 +8,8 @@ from runtime import libc
 from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Description, Unavailable
 from runtime.backends.gpu.driver.table import Call, Table
-from runtime.backends.gpu.vendor import FEATURES, Function, signals_blocked
 from runtime.backends.gpu.launches import Program
+from runtime.backends.gpu.vendor import FEATURES, Function, signals_blocked
 from runtime.messages import say_once
 from runtime.native import Word
 from runtime.status import CudaError, Status

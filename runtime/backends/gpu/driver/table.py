@@ -69,6 +69,8 @@ class Table(NamedTuple):
     """The memory type of a `Side` that may be anywhere."""
     copy_direction: int
     """If not 0, `COPY` takes this before its stream."""
+    cached_pinned: int
+    """The flags for pinned memory that the GPU may cache, and do any atomic operation on."""
     most_threads_in_x: int
     """Of one launch: the grid's width times the block's."""
 
