@@ -7,6 +7,7 @@ from runtime.backends.commands import Dim3, HostCall, Launch
 from runtime.backends.contract import Report
 from runtime.backends.faults import status_of
 from runtime.backends.gpu.abi import Mailbox, Preamble
+from runtime.backends.host_calls import make_host_call
 from runtime.native import (
     Array,
     Record,
@@ -14,7 +15,6 @@ from runtime.native import (
     atomic_compare_exchange,
     atomic_load,
     atomic_store,
-    call,
     i32,
     inline,
     native,
@@ -97,11 +97,7 @@ def fail(outcome: Outcome, status: int) -> None:
 @inline
 def call_host(request: HostCall, outcome: Outcome, error: i32) -> None:
     """Its turn has come, with that status from the driver."""
-    status = outcome.report.fault if outcome.report.fault else error
-    if request.tells_status:
-        call(request.function, request.stream, status, request.argument)
-    elif not status:
-        call(request.function, request.argument)
+    make_host_call(request, outcome.report.fault if outcome.report.fault else error)
 
 
 @native
