@@ -9,6 +9,7 @@ from runtime import detached, interpreter, libc, native, observe
 from runtime.api import dispatch, entry, hot
 from runtime.api.calls import entry_points
 from runtime.api.table import EXPORTS
+from runtime.backends import host_calls
 from runtime.backends.cpu.device import BACKEND as CPU
 from runtime.core import address_map, encoding, handles, ordering, thread_record, transfer_rules
 from runtime.core.devices import SYSTEM
@@ -17,7 +18,7 @@ from runtime.translation import Translator
 from runtime.worker_client import Worker
 
 NATIVE: tuple[object, ...] = (
-    *(detached, interpreter, entry, *hot.MODULES),
+    *(detached, host_calls, interpreter, entry, *hot.MODULES),
     *(address_map, encoding, ordering, thread_record, transfer_rules),
     *CPU.native,
 )
@@ -47,6 +48,7 @@ def start(
     native.bind(library)
     _resolve_symbols()
     interpreter.connect(prefix)
+    host_calls.track_host_calls()
     handles.reserve_table()
     address_map.reserve_map()
     Module.translator = Translator(fingerprint, Worker(python).ask)

@@ -107,10 +107,9 @@ def test_a_lookup_gives_the_symbol_that_the_header_would(major):
     release = int(re.search(r"#define CUDA_VERSION (\d+)", text)[1])
     renames = re.findall(r"^#define (cu\w+) +(?:__CUDA_API_PT..\()?(cu\w+_v\d)\b", text, re.M)
     assert len(renames) > 50
-    # The headers keep to an older revision of these, unless the program names the newer.
-    optional = {"cuCtxCreate", "cuEventElapsedTime", "cuStreamGetCaptureInfo"}
     for name, symbol in renames:
-        if name not in optional and name != symbol:
+        # Until CUDA 13 the header keeps to an old `cuCtxCreate`, though there are newer ones.
+        if name not in (symbol, "cuCtxCreate"):
             assert driver_variant(name, release, per_thread=False).symbol == symbol
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 import pytest
 from hypothesis import given
@@ -68,6 +69,14 @@ int main(int, char **words) {
         printf("%zu %zu %zu %zu\n", total, before, during, after);
         break;
     }
+    case 'h':
+        static cudaEvent_t later = new_event();
+        OK(cudaLaunchHostFunc(0, [](void *) {
+            printf("%d %d\n", cudaDeviceSynchronize(), cudaEventSynchronize(later));
+        }, nullptr));
+        OK(cudaEventRecord(later));
+        FINISH();
+        break;
     case 'e':
         for (int i = 0; i < 2; i++)
             std::thread([] {
@@ -145,6 +154,10 @@ def test_a_fault_is_explained_once_and_a_reset_recovers():
     assert re.fullmatch(message, probe("reset").stderr)
 
 
+def test_a_host_function_cannot_wait_for_itself():
+    assert probe("host function").stdout == "800 800\n"
+
+
 def test_free_memory_follows_allocations():
     total, before, during, after = map(int, probe("memory").stdout.split())
     assert total >= before == after and 64 << 20 <= before - during <= 66 << 20
@@ -152,6 +165,36 @@ def test_free_memory_follows_allocations():
 
 def test_a_program_can_exit_while_its_threads_launch():
     assert probe("exit").stdout == "kernel 3\n"
+
+
+def test_a_library_starts_afresh_each_time_it_is_loaded():
+    plugin = r"""
+    #include "api.h"
+    __device__ int counts[1 << 20] = {7};
+    __global__ void take(int *target) { *target = counts[0]++; }
+    extern "C" int use(size_t *free) {
+        int *result = pinned();
+        size_t total;
+        take<<<1, 1>>>(result);
+        FINISH();
+        OK(cudaMemGetInfo(free, &total));
+        return *result;
+    }
+    """
+    script = """if True:
+        import _ctypes, ctypes, sys
+        for _ in range(5):
+            library, free = ctypes.CDLL(sys.argv[1]), ctypes.c_size_t()
+            print(library.use(ctypes.byref(free)), free.value)
+            _ctypes.dlclose(library._handle)
+    """
+    library = build(source_file(plugin), flags=["-shared", "-Xcompiler=-fPIC"], name="plugin.so")
+    result = run(ZLUDA_RUN, sys.executable, "-c", script, library)
+    assert_passed(result)
+    values, free = zip(
+        *(map(int, line.split()) for line in result.stdout.splitlines()), strict=True
+    )
+    assert values == (7,) * 5 and free[0] - free[-1] < 1 << 20
 
 
 def test_no_thread_runs_while_the_application_is_idle():

@@ -48,6 +48,11 @@ class Caller:
             raise CudaError(context.error)
         return context
 
+    def check(self, context: Context) -> None:
+        """For the context of a handle, which need not be the current one."""
+        self.thread.require_own()
+        context.check()
+
     def use(self, device: Device) -> None:
         """Make the device's primary context current."""
         context = device.primary
@@ -62,7 +67,7 @@ class Caller:
     def stream(self, handle: int = 0) -> Stream:
         if handle > PER_THREAD_STREAM:
             stream = Stream.of(handle)
-            stream.context.check()
+            self.check(stream.context)
             if self.thread.context is None and not self.is_driver:
                 self.context()
             return stream
@@ -77,7 +82,7 @@ class Caller:
             return kernel.function(self.context())
         require(handle or self.is_driver, Status.INVALID_FUNCTION)
         function = Function.of(handle)
-        function.context.check()
+        self.check(function.context)
         return function
 
     def _revive(self, context: Context) -> Context:

@@ -174,9 +174,9 @@ def _not_null(pointer: int) -> int:
 
 
 def _in_sound_context(kind: type[Event | Module]) -> Converter:
-    def convert(handle: int, _: Caller) -> object:
+    def convert(handle: int, caller: Caller) -> object:
         found = kind.of(handle)
-        found.context.check()
+        caller.check(found.context)
         return found
 
     return convert

@@ -26,6 +26,7 @@ class EventState(IntEnum):
 @record
 class ContextRecord(Record):
     tag: u32
+    """Always 0, so that a context's handle passes for no other kind."""
     ordinal: i32
     direct: bool
     """Native code may serve calls: the context is in order, and no stream is capturing."""

@@ -1,5 +1,6 @@
 """An application thread's current context and default streams."""
 
+from runtime.backends.host_calls import makes_host_calls
 from runtime.core.contexts import Context
 from runtime.core.streams import Stream
 from runtime.core.thread_record import ThreadRecord
@@ -14,10 +15,16 @@ class Thread:
         self.capture_mode = 0
         self._below: list[Context] = []
         self._streams: dict[Context, Stream] = {}
+        self._makes_host_calls = makes_host_calls()
         record.known_to_python = True
+
+    def require_own(self) -> None:
+        """A back end's thread, in a host function, may use no context: it would wait for itself."""
+        require(not self._makes_host_calls, Status.NOT_PERMITTED)
 
     def bind(self, context: Context | None) -> None:
         """Replace the top of the stack of contexts. None removes it."""
+        self.require_own()
         self.context = context or (self._below.pop() if self._below else None)
         self.record.context = self.context.handle if self.context else 0
 

@@ -64,12 +64,12 @@ def cudaStreamIsCapturing(thread: ThreadRecord, handle: int, status: int) -> int
 
 @native
 def cudaEventSynchronize(thread: ThreadRecord, event: EventRecord) -> int:
-    return _reach(event, True)
+    return _reach(thread, event, True)
 
 
 @native
 def cudaEventQuery(thread: ThreadRecord, event: EventRecord) -> int:
-    return _reach(event, False)
+    return _reach(thread, event, False)
 
 
 @inline
@@ -84,7 +84,7 @@ def _finish(stream: StreamRecord, wait: bool) -> int:
 
 
 @inline
-def _reach(event: EventRecord, wait: bool) -> int:
-    if not _is_plain(event):
+def _reach(thread: ThreadRecord, event: EventRecord, wait: bool) -> int:
+    if not thread.context or not _is_plain(event):
         return DECLINED
     return outcome(event.context, reach_marker(ContextRecord.at(event.context), event.marker, wait))

@@ -19,6 +19,7 @@ from runtime.backends.cpu.state import (
     is_ready,
     queue_number,
 )
+from runtime.backends.host_calls import make_host_call
 from runtime.concurrency import Spin, nanoseconds, pause, sleep_while, start_thread
 from runtime.interpreter import call_python
 from runtime.native import (
@@ -28,7 +29,6 @@ from runtime.native import (
     atomic_exchange,
     atomic_load,
     atomic_store,
-    call,
     inline,
     local,
     native,
@@ -130,10 +130,7 @@ def _call_host(queue: Queue, request: HostCall) -> None:
     report = Report.at(queue.report)
     if atomic_load(report.pending):
         call_python(POOL.collect, queue.report, 0, 0)
-    if request.tells_status:
-        call(request.function, request.stream, report.fault, request.argument)
-    elif not report.fault:
-        call(request.function, request.argument)
+    make_host_call(request, report.fault)
 
 
 @native
