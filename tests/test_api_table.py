@@ -108,8 +108,8 @@ def test_a_lookup_gives_the_symbol_that_the_header_would(major):
     renames = re.findall(r"^#define (cu\w+) +(?:__CUDA_API_PT..\()?(cu\w+_v\d)\b", text, re.M)
     assert len(renames) > 50
     for name, symbol in renames:
-        # Until CUDA 13 the header keeps to an old `cuCtxCreate`, though there are newer ones.
-        if name not in (symbol, "cuCtxCreate"):
+        # Until CUDA 13 the headers keep to old revisions of these two, though there are newer.
+        if name not in (symbol, "cuCtxCreate", "cuStreamGetCaptureInfo"):
             assert driver_variant(name, release, per_thread=False).symbol == symbol
 
 
