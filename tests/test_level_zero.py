@@ -8,8 +8,7 @@ import pytest
 from runtime.backends.level_zero import system
 from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
 from tests.support.emulation import emulate, launcher
-from tests.support.toolkit import PROGRAMS, ROOT, build, host_library, source_file
-from tests.test_programs import check_program
+from tests.support.toolkit import ROOT, build, host_library, source_file
 
 GPU = "level-zero"
 LARGE_REGISTER_FILE = "-ze-opt-large-register-file"
@@ -40,15 +39,15 @@ def steps(result, kind):
 
 @pytest.mark.parametrize(
     "name",
-    ["large-block", "large-memory", "elapsed-time", "threads", "registered-neighbours"],
+    ["large-block", "large-memory", "threads", "registered-neighbours"],
 )
 def test_case(case, name):
     result = case(name)
     assert (result.stdout, result.stderr) == ("", "")
 
 
-@pytest.mark.parametrize("name", ["small-copies", "many-parameters"])
-def test_staged_bytes_last_until_the_gpu_has_read_them(case, name):
+@pytest.mark.parametrize("name", ["small-copies", "many-parameters", "elapsed-time"])
+def test_case_on_a_gpu_that_lags_behind_the_host(case, name):
     assert case(name, "slow").stderr == ""
 
 
@@ -122,9 +121,10 @@ def test_a_trap_is_a_sticky_error_that_names_its_kernel(case, quirks):
     assert "kernel trap() failed: it trapped" in case("trap", quirks).stderr
 
 
-@pytest.mark.parametrize("name", ["device_printf", "device_malloc"])
-def test_services_work_without_atomics_on_host_memory(name):
-    check_program(PROGRAMS / f"{name}.cu", launcher(GPU), {"EMULATED_QUIRKS": "no-host-atomics"})
+@pytest.mark.parametrize("quirks", ["", "no-host-atomics"])
+def test_each_message_is_printed_once(case, quirks):
+    result = case("printing", quirks)
+    assert (result.stdout, result.stderr) == ("0 0 1 1 2 2 ", "")
 
 
 @pytest.mark.parametrize(("quirks", "migrates"), [("", False), ("no-host-atomics", True)])

@@ -9,7 +9,7 @@ SAMPLE = {
     "gfx1100": ("api_memory", "api_graphs", "device_printf", "memory_shared"),
     "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables"),
     "gfx942": ("call_virtual", "warp_votes", "wait_for_host"),
-    "level-zero": ("api_memory", "api_streams", "device_printf", "warp_shuffles"),
+    "level-zero": ("api_memory", "api_launches", "groups_grid_sync", "warp_votes"),
 }
 _EMULATED_SECONDS = 900
 

@@ -41,6 +41,7 @@ class Device(device.Device):
         self.spare_queues: list[Queue] = []
         self._loader, self._context = open_loader(), _open_context()
         self._allocator = Allocator(self._loader, self._context, gpu, self.description.memory_bytes)
+        self._registrations = _open_registrations()
         self._compiler = Compiler(self._loader, self._context, gpu)
         self._copier = Copier(list=self._create_list(gpu.copy_engine))
         self._kernels: dict[int, Kernel] = {}
@@ -76,11 +77,11 @@ class Device(device.Device):
     def register(self, address: int, size: int, writable: bool) -> int:
         if not self.gpu.driver.maps_host_memory:
             raise unsupported(f"registering host memory without {api.MAPPING_EXTENSION}")
-        _registrations().add(address, size)
+        self._registrations.add(address, size)
         return address
 
     def unregister(self, address: int) -> None:
-        _registrations().remove(address)
+        self._registrations.remove(address)
 
     def read(self, start: int, size: int) -> bytes:
         found = Pair()
@@ -207,7 +208,9 @@ def _open_context() -> int:
 
 
 @cache
-def _registrations() -> Registrations:
+def _open_registrations() -> Registrations:
+    """Those of all devices."""
+
     def drain() -> None:
         for queue in list(_queues):
             queues.finish(queue, True)

@@ -46,7 +46,7 @@ class Kernel(Record):
     usual: Build
     roomy: Build
     """With the large register file, which takes smaller blocks only. It may be empty."""
-    whole_warps: bool
+    in_one_row: bool
 
 
 @record
@@ -125,7 +125,7 @@ def _handle_for(kernel: Kernel, block: Dim3) -> int:
 @inline
 def _set_shape(program: Program, handle: int, block: Dim3, dynamic_shared: int) -> i32:
     x, y, z = int(block.x), int(block.y), int(block.z)
-    if Kernel.at(program.function).whole_warps and _is_ragged(block):
+    if Kernel.at(program.function).in_one_row:
         x, y, z = x * y * z, 1, 1
     result = i32(call(function(Call.KERNEL_SET_GROUP_SIZE), handle, x, y, z))
     shared = max(program.shared_bytes + dynamic_shared, SPIRV_GRAIN)

@@ -63,7 +63,7 @@ class Compiler:
             usual = self._build(compiled, large_registers=False)
         except _BuildError as error:
             raise self._refuse(compiled, name(), str(error)) from None
-        kernel = Kernel(usual=usual, whole_warps=compiled.whole_warps)
+        kernel = Kernel(usual=usual, in_one_row=compiled.in_one_row)
         if usual.spilled_bytes:
             with suppress(_BuildError):  # Spills cost only time.
                 roomy = self._build(compiled, large_registers=True)

@@ -44,6 +44,7 @@ class Point(Record):
 @native
 def set_point(queue: Queue, timed: bool, awaited: int) -> int:
     """A new point at the end of a locked queue. Only the queue holds it. 0 after a fault."""
+    queue.ends_in_point = False
     _pass_reached_points(queue)
     point, waited_for = Point.at(take(queue)), local(Pair)
     if not address(point):
@@ -66,7 +67,8 @@ def set_point(queue: Queue, timed: bool, awaited: int) -> int:
         Point.at(queue.newest_point).next = address(point)
     else:
         queue.oldest_point = address(point)
-    queue.newest_point, queue.busy = address(point), True
+    queue.newest_point = address(point)
+    queue.busy = queue.ends_in_point = True
     return address(point)
 
 

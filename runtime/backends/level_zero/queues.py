@@ -66,7 +66,7 @@ def _append(queue: Queue, command: Command) -> i32:
     elif command.kind == Kind.HOST_CALL:
         return add_callback(queue, HostCall.at(address(command)))
     elif not atomic_load(Outcome.at(queue.outcome).report.fault):
-        queue.busy = True
+        queue.busy, queue.ends_in_point = True, False
         if command.kind == Kind.LAUNCH:
             return start(queue, Launch.at(address(command)))
         transfer = Transfer.at(address(command))
@@ -94,6 +94,8 @@ def _wait(queue: Queue, marker: Marker) -> None:
 def _is_idle(queue: Queue, timeout: int) -> bool:
     """Of a locked queue."""
     if queue.busy:
+        if queue.ends_in_point and await_point(queue.newest_point, 0) == Result.SUCCESS:
+            timeout = FOREVER  # The list may lag behind its last event, which the host has seen.
         result = i32(call(function(Call.COMMAND_LIST_HOST_SYNCHRONIZE), queue.list, timeout))
         queue.busy = not _has_ended(queue, result)
     return not queue.busy

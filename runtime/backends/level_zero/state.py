@@ -37,6 +37,7 @@ class Queue(Record):
     list: int
     busy: bool
     """It has been given work since it was last seen to be idle."""
+    ends_in_point: bool
     oldest_point: int
     newest_point: int
     chunk: int

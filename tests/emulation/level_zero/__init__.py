@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.emulation import child, conda, debian, intel_opencl
-from tests.support.toolkit import build
+from tests.support.toolkit import build, host_library
 
 _FIRST_RENDER_NODE = 128
 
@@ -23,18 +23,17 @@ def run(device, count, command):
     opencl = intel_opencl.environment()
     settings = {
         "EMULATED_COUNT": str(count),
-        # A thread runs one group to its end, so there must be one for each that may be waiting.
-        "CL_CONFIG_CPU_TBB_NUM_WORKERS": "40",
         "CL_DISABLE_STACK_TRACE": "1",
         "OCL_ICD_VENDORS": opencl["OCL_ICD_VENDORS"],
         "ZE_ENABLE_ALT_DRIVERS": _build_driver(loaders),
         "ZE_ENABLE_VALIDATION_LAYER": "1",
         "ZE_ENABLE_PARAMETER_VALIDATION": "1",
     }
+    cores = host_library(Path(__file__).with_name("cores.c"))
     with tempfile.TemporaryDirectory(prefix="emulate-") as root:
         _write_kernel_files(Path(root), count)
         libraries = loaders / "lib", opencl["LD_LIBRARY_PATH"]
-        with child.started(command, root, settings, libraries) as process:
+        with child.started(command, root, settings, libraries, [cores]) as process:
             return process.wait()
 
 

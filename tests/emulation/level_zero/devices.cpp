@@ -59,7 +59,7 @@ ze_result_t DriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
 }
 
 ze_result_t DriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *properties) {
-  properties->uuid = {{0xE1}};
+  properties->uuid = {{0xE2}};
   const char *version = getenv("EMULATED_VERSION");
   properties->driverVersion = version ? atoi(version) : 1;
   return OK;
@@ -87,7 +87,8 @@ ze_result_t DeviceGetProperties(ze_device_handle_t device, ze_device_properties_
       .type = ZE_DEVICE_TYPE_GPU,
       .vendorId = 0x8086,
       .deviceId = 0xE000,
-      .flags = quirk("integrated-first") && !device->index ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0u,
+      .flags =
+          quirk("integrated-first") && !device->index ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0u,
       .coreClockRate = 2000,
       .maxMemAllocSize = MOST_ALLOCATION_BYTES,
       .numThreadsPerEU = THREADS_PER_EU,
@@ -99,7 +100,8 @@ ze_result_t DeviceGetProperties(ze_device_handle_t device, ze_device_properties_
       .timestampValidBits = TIMESTAMP_BITS,
       .uuid = {{0x86, 0x80, device->index}},
   };
-  if (auto units = find_extension<ze_eu_count_ext_t>(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
+  if (auto units =
+          find_extension<ze_eu_count_ext_t>(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
     const_cast<ze_eu_count_ext_t *>(units)->numTotalEUs = SUBSLICES * EUS_PER_SUBSLICE;
   sprintf(properties->name, "Emulated Intel GPU %d", device->index);
   return OK;

@@ -5,10 +5,12 @@
 #include <CL/cl_ext.h>
 #include <level_zero/ze_ddi.h>
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #define TABLE(Name, type) \
   extern "C" ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t, type *table)
@@ -78,6 +80,16 @@ const Extension *find_extension(const void *next, ze_structure_type_t type) {
 
 // The allocation that a command touches, or null for the application's own memory.
 Object *allocation_of(const void *start, size_t size);
+
+struct Traits {
+  bool uses_doubles, may_wait;
+};
+// If its groups may wait for each other, makes the module take its group's index from the offset.
+Traits examine(std::vector<uint32_t> &spirv);
+
+using Shape = std::array<size_t, 3>;
+void run_together(cl_command_queue, cl_kernel, Shape grid, Shape group);
+void run_in_order(cl_kernel, Shape grid, Shape group, size_t resident);
 
 // Checks a launch and captures its arguments. The result runs it on an OpenCL queue.
 using Work = std::function<void(cl_command_queue)>;

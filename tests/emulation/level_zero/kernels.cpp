@@ -1,5 +1,4 @@
 // Modules and kernels, which Intel's OpenCL runtime compiles and runs.
-#include <array>
 #include <cstring>
 #include <sstream>
 
@@ -12,6 +11,7 @@ struct _ze_module_build_log_handle_t : Object {
 struct _ze_module_handle_t : Object {
   cl_program program;
   std::string flags;
+  bool may_wait;
 
   bool has(const char *flag) const { return flags.find(flag) != flags.npos; }
 };
@@ -19,7 +19,7 @@ struct _ze_module_handle_t : Object {
 struct _ze_kernel_handle_t : Object {
   ze_module_handle_t module;
   cl_kernel kernel;
-  std::array<size_t, 3> group;
+  Shape group;
   size_t local_bytes;
   ze_kernel_indirect_access_flags_t access;
 };
@@ -53,47 +53,46 @@ std::string opencl_options(const std::string &flags) {
   return options;
 }
 
-bool uses_doubles(const uint32_t *spirv) {
-  constexpr uint32_t HEADER_WORDS = 5, OP_CAPABILITY = 2 << 16 | 17, FLOAT64 = 10;
-  for (spirv += HEADER_WORDS; *spirv == OP_CAPABILITY; spirv += 2)
-    if (spirv[1] == FLOAT64) return true;
-  return false;
-}
-
 // Gives what went wrong, if anything did.
 std::string build_spirv(Module module, const ze_module_desc_t &wish) {
   module->flags = wish.pBuildFlags ? wish.pBuildFlags : "";
   note("build " + module->flags);
   if (quirk("bad-build")) return "error: the compiler gave up\n";
   bool has_fp64 = !quirk("no-fp64") && (!quirk("soft-fp64") || module->has(SOFT_FP64));
-  if (!has_fp64 && uses_doubles((const uint32_t *)wish.pInputModule))
-    return "error: Double type is not supported on this platform.\n";
-  module->program = clCreateProgramWithIL(processor.context, wish.pInputModule, wish.inputSize, 0);
-  if (!clBuildProgram(module->program, 0, 0, opencl_options(module->flags).c_str(), 0, 0)) return "";
+  auto words = (const uint32_t *)wish.pInputModule;
+  std::vector<uint32_t> spirv(words, words + wish.inputSize / 4);
+  Traits traits = examine(spirv);
+  if (traits.uses_doubles && !has_fp64) return "error: Double type is not supported.\n";
+  module->may_wait = traits.may_wait;
+  module->program = clCreateProgramWithIL(processor.context, spirv.data(), wish.inputSize, nullptr);
+  if (!clBuildProgram(module->program, 0, 0, opencl_options(module->flags).c_str(), 0, 0))
+    return "";
   std::string log(1 << 20, '\0');
   clGetProgramBuildInfo(module->program, processor.device, CL_PROGRAM_BUILD_LOG, log.size(),
                         log.data(), nullptr);
   return std::string("error: OpenCL's build failed\n") + log.c_str();
 }
 
-// A native binary is the flags that it was built with, a NUL, and OpenCL's binary.
+// A native binary is the flags that it was built with, a NUL, `may_wait`, and OpenCL's binary.
 bool load_native(Module module, const ze_module_desc_t &wish) {
   note("load");
   if (quirk("bad-binaries")) return false;
   module->flags = (const char *)wish.pInputModule;
-  const uint8_t *binary = wish.pInputModule + module->flags.size() + 1;
-  size_t size = wish.inputSize - module->flags.size() - 1;
+  size_t head = module->flags.size() + 2, size = wish.inputSize - head;
+  const uint8_t *binary = wish.pInputModule + head;
+  module->may_wait = binary[-1];
   module->program =
       clCreateProgramWithBinary(processor.context, 1, &processor.device, &size, &binary, 0, 0);
   return !clBuildProgram(module->program, 0, 0, opencl_options(module->flags).c_str(), 0, 0);
 }
 
 ze_result_t ModuleGetNativeBinary(Module module, size_t *size, uint8_t *binary) {
-  size_t head = live(module)->flags.size() + 1;
+  size_t head = live(module)->flags.size() + 2;
   clGetProgramInfo(module->program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, nullptr);
   *size += head;
   if (!binary) return OK;
-  binary = (uint8_t *)mempcpy(binary, module->flags.c_str(), head);
+  binary = (uint8_t *)mempcpy(binary, module->flags.c_str(), head - 1);
+  *binary++ = module->may_wait;
   clGetProgramInfo(module->program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr);
   return OK;
 }
@@ -156,7 +155,8 @@ uint32_t most_sub_groups(Kernel kernel) {
 ze_result_t KernelGetProperties(Kernel kernel, ze_kernel_properties_t *properties) {
   properties->maxSubgroupSize = width_of(live(kernel));
   properties->maxNumSubgroups = most_sub_groups(kernel);
-  properties->spillMemSize = quirk("spills") && !kernel->module->has(LARGE_REGISTER_FILE) ? 4096 : 0;
+  properties->spillMemSize =
+      quirk("spills") && !kernel->module->has(LARGE_REGISTER_FILE) ? 4096 : 0;
   return OK;
 }
 
@@ -205,19 +205,19 @@ ze_result_t prepare_launch(Kernel kernel, const ze_group_count_t &count, bool co
                                   ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
   require(kernel->access == ALL_MEMORY, "a kernel may follow a pointer to memory that is evicted");
   require(kernel->module->has(LARGE_BUFFERS), "a kernel's offsets would wrap at 4 GB");
-  require(kernel->group[0], "a kernel has no group size");
   if (kernel->local_bytes > LOCAL_MEMORY_BYTES) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
-  auto group = kernel->group;
-  std::array<size_t, 3> grid = {count.groupCountX, count.groupCountY, count.groupCountZ};
-  if (cooperative && grid[0] * grid[1] * grid[2] > resident_groups(kernel))
+  Shape group = kernel->group, grid = {count.groupCountX, count.groupCountY, count.groupCountZ};
+  size_t resident = resident_groups(kernel);
+  if (cooperative && grid[0] * grid[1] * grid[2] > resident)
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  for (int axis = 0; axis < 3; axis++) grid[axis] *= group[axis];
   note("launch " + std::to_string(group[0] * group[1] * group[2]) + " " + kernel->module->flags);
 
   work = [=, launch = clCloneKernel(kernel->kernel, nullptr)](cl_command_queue queue) {
-    cl_int error = clEnqueueNDRangeKernel(queue, launch, 3, 0, grid.data(), group.data(), 0, 0, 0);
-    if (error) fprintf(stderr, "emulated Level Zero: OpenCL refuses a launch (%d)\n", error);
-    if (error || clFinish(queue) || quirk("hangs")) lost = true;
+    if (kernel->module->may_wait)
+      run_in_order(launch, grid, group, resident);
+    else
+      run_together(queue, launch, grid, group);
+    if (quirk("hangs")) lost = true;
     clReleaseKernel(launch);
   };
   return OK;

@@ -1,12 +1,9 @@
 // Immediate command lists and events. Each list has a thread, which runs its commands in order.
-#include <unistd.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
 #include <thread>
-#include <vector>
 
 #include "driver.h"
 
@@ -47,11 +44,14 @@ void serve(List list) {
     Command &command = list->commands.front();
     for (Event event : command.awaited) progress.wait(held, [&] { return event->signalled; });
     held.unlock();
-    if (quirk("slow")) usleep(1000);
     if (command.work) command.work(queue);
     held.lock();
     for (Object *object : command.used) object->users--;
     if (command.signal && !lost) command.signal->signalled = true;
+    if (quirk("slow")) {  // The list falls behind the host, and behind its own events.
+      progress.notify_all();
+      list->appended.wait_for(held, std::chrono::milliseconds(1), [] { return false; });
+    }
     list->commands.pop_front();
   }
 }
@@ -78,8 +78,10 @@ template <class Condition>
 ze_result_t wait_until(uint64_t nanoseconds, Condition holds) {
   std::unique_lock held(lock);
   auto ended = [&] { return lost || holds(); };
-  if (nanoseconds == UINT64_MAX) progress.wait(held, ended);
-  else if (nanoseconds) progress.wait_for(held, std::chrono::nanoseconds(nanoseconds), ended);
+  if (nanoseconds == UINT64_MAX)
+    progress.wait(held, ended);
+  else if (nanoseconds)
+    progress.wait_for(held, std::chrono::nanoseconds(nanoseconds), ended);
   return lost ? ZE_RESULT_ERROR_DEVICE_LOST : holds() ? OK : ZE_RESULT_NOT_READY;
 }
 
@@ -133,8 +135,9 @@ ze_result_t AppendMemoryCopyRegion(List list, void *target, const ze_copy_region
     for (size_t y = 0; y < height; y++)
       memmove((char *)target + y * target_pitch, (char *)source + y * source_pitch, width);
   };
-  return append(list, signal, waits, awaited, copy,
-                {allocation_of(target, span(target_pitch)), allocation_of(source, span(source_pitch))});
+  return append(
+      list, signal, waits, awaited, copy,
+      {allocation_of(target, span(target_pitch)), allocation_of(source, span(source_pitch))});
 }
 
 ze_result_t AppendMemoryFill(List list, void *target, const void *pattern, size_t pattern_bytes,
@@ -171,7 +174,8 @@ ze_result_t EventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *wish
   std::lock_guard held(lock);
   require(wish->index < pool->taken.size() && !pool->taken[wish->index], "no such free event");
   pool->taken[wish->index] = true;
-  *event = new _ze_event_handle_t{{}, pool->host_visible && wish->signal & ZE_EVENT_SCOPE_FLAG_HOST};
+  *event =
+      new _ze_event_handle_t{{}, pool->host_visible && wish->signal & ZE_EVENT_SCOPE_FLAG_HOST};
   return OK;
 }
 
