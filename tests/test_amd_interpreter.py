@@ -115,9 +115,10 @@ FLUSH = "s_setreg_imm32_b32 hwreg(1, 4, 2), 0;"
         ("gfx1201", "v_max_num_f32 v4, v5, v6", [0x7F800001, ONE], ONE),
         ("gfx1100", "v_min_f32 v4, v5, v6", [0, 0x80000000], 0x80000000),
         ("gfx1100", "v_cvt_i32_f32 v4, -|v5|", [0x7F800000], 0x80000000),
-        ("gfx942", "v_pk_add_f16 v4, v5, 1.0 op_sel_hi:[1,0] neg_hi:[1,0]", [0x42004000], 0xC0004200),
-        ("gfx1100", "scratch_store_b32 off, v5, off offset:8; scratch_load_i8 v4, off, off offset:9",
-         [0x8000], 0xFFFFFF80),
+        ("gfx942", "v_pk_add_f16 v4, v5, 1.0 op_sel_hi:[1,0] neg_hi:[1,0]",
+         [0x42004000], 0xC0004200),
+        ("gfx1100", "scratch_store_b32 off, v5, off offset:8;"
+         "scratch_load_i8 v4, off, off offset:9", [0x8000], 0xFFFFFF80),
         ("gfx1100", "ds_store_b32 v5, v6; ds_load_b32 v4, v5", [512, 7], 0),
         ("gfx942", "ds_write_b32 v6, v5; s_mov_b64 s[4:5], src_shared_base; v_mov_b32 v7, s5;"
          "flat_load_dword v4, v[6:7]", [5, 64], 5),

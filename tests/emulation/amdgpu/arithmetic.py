@@ -1,5 +1,6 @@
 """Builds the steps of arithmetic instructions, in each of their encodings."""
 
+# Importing these fills the table.
 from tests.emulation.amdgpu import division, float_operations, integer_operations  # noqa: F401
 from tests.emulation.amdgpu.computation import Computation, together, written_types
 from tests.emulation.amdgpu.errors import IllegalInstruction

@@ -10,7 +10,7 @@ from tests.emulation.amdgpu.waves import EXEC, SCC, VCC
 _STATE = {
     "active": lambda waves: waves.active,
     "lane": lambda waves: np.arange(waves.lanes),
-    "ieee": lambda waves: waves.mode & floats.IEEE,
+    "ieee": lambda waves: np.bool(waves.mode & floats.IEEE),
 }
 _IMPLICIT = {"scc", "vcc", "exec", "old", *_STATE}
 
@@ -37,7 +37,7 @@ class Computation:
         function, result_type = operation.function, results[0][1]
         types = [kind for _, kind in arguments + results if kind is not None]
         if any(kind.kind == "f" for kind in types):
-            self._compute = _floating(operation, types, result_type, clamps, factor)
+            self._compute = _Floating(operation, types, result_type, clamps, factor)
         elif factor != 1 or (clamps and (len(results) > 1 or result_type == MASK)):
             raise IllegalInstruction("unknown output modifier")
         elif clamps:
@@ -93,45 +93,48 @@ def _saturating(function, dtype):
     return compute
 
 
-def _floating(operation, types, result_type, clamps, factor):
-    formats = {kind for kind in types if kind.kind == "f"}
-    # A conversion between f32 and another format rounds as the other format does.
-    rounds_as = F32 if formats == {F32} else F64
-    always_kept = floats.KEEP_INPUT_DENORMALS if operation.denormals == "kept" else 0
+class _Floating:
+    """An operation that reads or writes floats, with what MODE and its modifiers do to them."""
 
-    def keeps(mode, dtype, which):
-        allowed = floats.denormals(mode, dtype) | always_kept
-        return allowed & which and operation.denormals != "flushed"
+    def __init__(self, operation, types, result_type, clamps, factor):
+        self.operation, self.result_type = operation, result_type
+        self.clamps, self.factor = clamps, factor
+        # A conversion between f32 and another format rounds as the other format does.
+        self.rounds_as = F64 if F16 in types or F64 in types else F32
 
-    def prepare(value, mode, direction):
-        if getattr(value, "dtype", U32).kind != "f":
+    def __call__(self, values, mode):
+        if self.operation.rounds and (direction := floats.rounding(mode, self.rounds_as)):
+            with floats.host_rounding(direction):
+                return self._apply(values, mode, direction)
+        return self._apply(values, mode, floats.NEAREST)
+
+    def _apply(self, values, mode, direction):
+        results = self.operation.function(*(self._source(each, mode, direction) for each in values))
+        if isinstance(results, tuple):
+            return self._result(results[0], mode, direction), *results[1:]
+        return self._result(results, mode, direction)
+
+    def _source(self, value, mode, direction):
+        if value.dtype.kind != "f":
             return value
-        if not keeps(mode, value.dtype, floats.KEEP_INPUT_DENORMALS):
-            value = floats.flush(value)
+        if self.operation.denormals != "kept":
+            value = self._flush_unless(floats.KEEP_INPUT_DENORMALS, value, mode)
         # numpy rounds f16 arithmetic only to nearest.
         return value.astype(F64) if direction and value.dtype == F16 else value
 
-    def finish(result, mode, direction):
-        if result_type.kind != "f":
-            return result
-        result = floats.narrow(result if factor == 1 else result * factor, result_type, direction)
-        if not keeps(mode, result_type, floats.KEEP_OUTPUT_DENORMALS):
-            result = floats.flush(result)
-        if clamps:
-            keeps_nan = np.isnan(result) & (not mode & floats.DX10_CLAMP)
-            result = np.where((result > 0) | keeps_nan, np.minimum(result, 1), 0)
-        return result
+    def _result(self, value, mode, direction):
+        if self.result_type.kind != "f":
+            return value
+        if self.factor != 1:
+            value = value * self.factor
+        value = floats.narrow(value, self.result_type, direction)
+        value = self._flush_unless(floats.KEEP_OUTPUT_DENORMALS, value, mode)
+        if self.clamps:
+            keeps_nan = np.isnan(value) & (not mode & floats.DX10_CLAMP)
+            value = np.where((value > 0) | keeps_nan, np.minimum(value, 1), 0)
+        return value
 
-    def apply(values, mode, direction):
-        results = operation.function(*(prepare(value, mode, direction) for value in values))
-        if isinstance(results, tuple):
-            return finish(results[0], mode, direction), *results[1:]
-        return finish(results, mode, direction)
-
-    def compute(values, mode):
-        if operation.rounds and (direction := floats.rounding(mode, rounds_as)):
-            with floats.host_rounding(direction):
-                return apply(values, mode, direction)
-        return apply(values, mode, floats.NEAREST)
-
-    return compute
+    def _flush_unless(self, keeping, value, mode):
+        if floats.denormals(mode, value.dtype) & keeping and self.operation.denormals != "flushed":
+            return value
+        return floats.flush(value)

@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from tests.emulation.amdgpu.operands import (
-    HALVES,
-    TYPES,
-    U32,
-    U64,
-    operand,
-    reader,
-    writer,
-)
+from tests.emulation.amdgpu.operands import HALVES, TYPES, U32, U64, operand, reader, writer
+from tests.emulation.amdgpu.residents import Residents
 from tests.emulation.amdgpu.steps import builds
 
-SPACES = "(global|flat|scratch|ds)"
+_SPACES = "(global|flat|scratch|ds)"
+_SEGMENTS = {"global": Residents.in_global, "scratch": Residents.in_scratch, "ds": Residents.in_lds}
 _CACHE_POLICY = ("glc", "slc", "dlc", "sc0", "sc1", "nt", "th", "scope")
 
 
@@ -34,12 +28,9 @@ def locator(instruction, space, vector_address, scalar_address, width, offset=No
         residents, own = waves.residents, read_own(waves)
         if space == "flat":
             return residents.in_flat(waves, waves.active, own, offset, width)
-        find = {
-            "global": residents.in_global,
-            "scratch": residents.in_scratch,
-            "ds": residents.in_lds,
-        }
-        return find[space](waves, waves.active, own + (read_base(waves) + offset), width)
+        return _SEGMENTS[space](
+            residents, waves, waves.active, own + (read_base(waves) + offset), width
+        )
 
     return locate
 
@@ -64,7 +55,7 @@ def _as_words(data, kind, bits):
     return data.view(U32) if bits >= 32 else data.view(TYPES[f"{kind}{bits}"]).astype(U32)
 
 
-@builds(rf"{SPACES}_load(_d16)?(_hi)?_([biu])(\d+)")
+@builds(rf"{_SPACES}_load(_d16)?(_hi)?_([biu])(\d+)")
 def load(instruction, space, into_half, high, kind, bits):
     data, vector_address, *scalar_address = instruction.operands
     target, bits = operand(data), int(bits)
@@ -82,7 +73,7 @@ def load(instruction, space, into_half, high, kind, bits):
     return step
 
 
-@builds(rf"{SPACES}_store(_d16_hi)?_b(\d+)")
+@builds(rf"{_SPACES}_store(_d16_hi)?_b(\d+)")
 def store(instruction, space, high, bits):
     vector_address, data, *scalar_address = instruction.operands
     width = int(bits) // 8
