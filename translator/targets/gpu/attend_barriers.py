@@ -24,10 +24,9 @@ from translator.ir import (
 )
 from translator.ir.editing import carry_in_variables, demote_phis, redirect, rewrite
 from translator.ir.flow import Dominators, depth_first
-from translator.targets.gpu.independent_lanes import is_threads_own
+from translator.targets.gpu.independent_lanes import BARRIERS, is_threads_own
 from translator.targets.layout import THREAD_AXES
 
-BARRIERS = (Op.BARRIER, Op.BARRIER_COUNT)
 _SPECIALS: dict[object, Shape] = dict.fromkeys((*THREAD_AXES, Special.LANE, Special.WARP), VARYING)
 _LOADS = (Op.LOAD, Op.LOAD_VECTOR)
 

@@ -5,6 +5,8 @@ a shuffle from different branches. A kernel that may do so becomes a loop of rou
 lane runs until it would wait. Then all come together, and what can now complete is done for them.
 """
 
+from functools import cache
+
 from runtime.kernel_record import LANES
 from translator.analysis.schedule import Schedule
 from translator.analysis.shapes import VARYING, Shape, exact
@@ -32,6 +34,7 @@ from translator.ir.flow import depth_first
 from translator.native import compile_function
 from translator.targets.layout import THREAD_AXES
 
+BARRIERS = (Op.BARRIER, Op.BARRIER_COUNT)
 _STATES = {
     Op.SHUFFLE: State.SHUFFLING,
     Op.BALLOT: State.VOTING,
@@ -57,43 +60,73 @@ def is_threads_own(instruction: Instruction) -> bool:
 
 def needs_rounds(schedule: Schedule) -> bool:
     """Whether lanes may wait for others of their wave that lock-step would never let run."""
-    if any(schedule.worth_releasing(loop.latches[0]) for loop in schedule.waiting_loops):
-        return True
+    releasing = (schedule.worth_releasing(loop.latches[0]) for loop in schedule.waiting_loops)
+    return any(releasing) or bool(_crossings(schedule))
+
+
+def _crossings(schedule: Schedule) -> list[Block]:
+    """Where lanes meet while others, which are elsewhere, will come to a place of their own."""
     position = schedule.position
-    meeting = {
-        b for b in schedule.order if any(each.op in SYNCHRONISING for each in b.instructions)
-    }
+    meeting = [b for b in schedule.order if any(i.op in SYNCHRONISING for i in b.instructions)]
 
+    def forward(source: Block) -> list[Block]:
+        return [t for t in source.successors if position.get(t, -1) > position[source]]
+
+    @cache
     def ahead_of(block: Block) -> set[Block]:
-        def forward(source: Block) -> list[Block]:
-            return [t for t in source.successors if position.get(t, -1) > position[source]]
+        return set(meeting).intersection(depth_first(block, forward))
 
-        return meeting.intersection(depth_first(block, forward))
-
-    # Lanes that are elsewhere now will come to a meeting place of their own.
-    pairs = ((block, other) for block in meeting for other in schedule.waiting[block])
-    return any(not ahead_of(other) <= ahead_of(block) for block, other in pairs)
+    return [b for b in meeting if any(ahead_of(o) - ahead_of(b) for o in schedule.waiting[b])]
 
 
-def polls_shared_memory(schedule: Schedule) -> bool:
-    """Whether a warp may wait for another of its block, other than at a barrier."""
+def _out_of_step(schedule: Schedule, wave: int) -> set[Instruction]:
+    """What runs while the lanes of a wave may be in different rounds, until all meet again."""
+    with_barriers = [b for b in schedule.order if any(i.op in BARRIERS for i in b.instructions)]
+    if any(schedule.waiting[block] for block in with_barriers):
+        return {each for block in schedule.order for each in block.instructions}
+    crossings = _crossings(schedule)
+    sources = [*(loop.latches[0] for loop in schedule.waiting_loops), *crossings]
+
+    def gathers_all(block: Block, instruction: Instruction) -> bool:
+        whole_warp = instruction.op in _STATES and instruction.args[-1:] == [Constant(I32, -1)]
+        alone = wave == LANES and not crossings and not schedule.waiting.get(block)
+        return instruction.op in BARRIERS or (whole_warp and alone)
+
+    pending = [b for source in sources for b in (source, *schedule.waiting[source])]
+    found: set[Instruction] = set()
+    while pending:
+        block = pending.pop()
+        for instruction in block.instructions if block.instructions[0] not in found else ():
+            found.add(instruction)
+            if gathers_all(block, instruction):
+                break
+            pending += instruction.blocks
+    return found
+
+
+def polls_own_block(schedule: Schedule) -> bool:
+    """Whether a warp may do nothing but wait for another of its block, other than at a barrier.
+
+    A kernel that has barriers is taken to poll global memory only for other blocks.
+    """
+    has_barriers = any(each.op in BARRIERS for b in schedule.order for each in b.instructions)
     for loop in schedule.waiting_loops:
         inside = [each for block in loop.blocks for each in block.instructions]
-        works = any(each.op in (Op.STORE, Op.BARRIER, Op.BARRIER_COUNT) for each in inside)
-        if not works and any(
-            each.op is Op.LOAD and each.attr.space is Space.SHARED for each in inside
-        ):
+        spaces = {each.attr.space for each in inside if each.op is Op.LOAD}
+        idle = not any(each.op is Op.STORE or each.op in BARRIERS for each in inside)
+        if idle and spaces and (Space.SHARED in spaces or not has_barriers):
             return True
     return False
 
 
-def run_in_rounds(entry: Function, schedule: Schedule, whole_block: bool) -> None:
+def run_in_rounds(entry: Function, schedule: Schedule, wave: int, whole_block: bool) -> None:
     """Leaves variables and a call of a built-in behind, and perhaps irreducible flow.
 
     With `whole_block`, the warps also take turns, and none leaves before the last is done.
     """
     latches = [loop.latches[0] for loop in schedule.waiting_loops]
     counts = any(each.op is Op.BARRIER_COUNT for each in entry.instructions())
+    suspending = set(entry.instructions()) if whole_block else _out_of_step(schedule, wave)
     for block in entry.blocks:
         demote_phis(entry, block)
     for latch in latches:
@@ -108,7 +141,7 @@ def run_in_rounds(entry: Function, schedule: Schedule, whole_block: bool) -> Non
             builder.set(state, Constant(I32, State.DONE))
             builder.jump(gather)
             return instruction
-        if op not in _STATES and instruction not in pauses:
+        if not (op in _STATES and instruction in suspending) and instruction not in pauses:
             return None
         offered = args[0] if op in (Op.SHUFFLE, Op.BALLOT, Op.BARRIER_COUNT) else Constant(I32, 0)
         builder.set(word, builder.resize(offered, I32))
@@ -131,6 +164,8 @@ def run_in_rounds(entry: Function, schedule: Schedule, whole_block: bool) -> Non
     entry.blocks.append(gather)
     builder.jump(top)  # Unset variables are 0: running, at the first place.
     builder.block = top
+    if whole_block:  # A compiler may not copy this, and so keeps the loop's one way in.
+        builder.emit(Op.WARP_SYNC, -1)
     builder.branch(builder.emit(Op.EQ, builder.get(state), State.RUNNING), resume, gather)
     builder.block = resume
     dispatch(builder, builder.get(place), dict(enumerate(places)))

@@ -67,7 +67,7 @@ def _let_threads_wait(entry: Function, hardware: Hardware) -> None:
     if whole_block and not in_rounds:
         in_rounds = independent_lanes.polls_own_block(schedule) or not attend_barriers(entry)
     if in_rounds:
-        independent_lanes.run_in_rounds(entry, schedule, whole_block)
+        independent_lanes.run_in_rounds(entry, schedule, hardware.wave, whole_block)
         run_pass(inline_calls, entry)
     if in_rounds or whole_block:
         run_pass(make_reducible, entry)

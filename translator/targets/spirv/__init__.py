@@ -17,6 +17,7 @@ from translator.ir import (
 )
 from translator.passes import run_pass
 from translator.passes.optimise import tidy
+from translator.passes.remove_dead_code import remove_dead_code
 from translator.targets.gpu.dialect import Hardware
 from translator.targets.gpu.lowering import LoweredKernel
 from translator.targets.layout import align
@@ -50,8 +51,9 @@ class SpirvKernel(LoweredKernel):
             if by_address:
                 run_pass(lower_memory.read_arguments_from_memory, function)
             run_pass(addresses.rebase_walking_addresses, function)
-            run_pass(addresses.index_shared_by_column, function)
             tidy(function)
+            run_pass(addresses.index_shared_by_column, function)  # Folding would undo it.
+            run_pass(remove_dead_code, function)
         if by_address:
             self.argument_bytes = I64.size
 

@@ -38,7 +38,7 @@ def element_of(address: Value) -> Element | None:
     """Its sum gives the same place whether it wraps as the address does, or as a pointer does."""
     if not isinstance(address, Instruction) or address.op is not Op.ADD:
         return None
-    start, offset = sorted(address.args, key=_is_offset)
+    start, offset = address.args if address.type is I32 else sorted(address.args, key=_is_offset)
     index, size = _factors(offset)
     if address.type is I32:
         return Element(start, index, size) if _is_column(index) and size in _ELEMENT_SIZES else None

@@ -82,6 +82,8 @@ def _enter_kernel(out: Writer, interface: Interface) -> tuple[list[Operand], lis
         f"OpDecorate {arguments.name} FuncParamAttr ByVal",
         f"OpDecorate {frame.name} Alignment {interface.frame_alignment}",
     ]
+    if interface.whole_warps:  # Or a compiler that sees no use of sub-groups need not form them.
+        out.act("ControlBarrier", SUB_GROUP, SUB_GROUP, memory.semantics(Order.RELAXED))
     starts = zip(_OFFSET_SPACES, (arguments, shared, frame), strict=True)
     bases = [out.value("Bitcast", module.pointer(STORAGE[space], I8), at) for space, at in starts]
     return [arguments, shared], bases
