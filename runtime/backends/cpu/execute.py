@@ -9,7 +9,7 @@ from runtime.backends.cpu.executor import (
     switch,
 )
 from runtime.backends.cpu.faults import catch_faults, release_faults
-from runtime.backends.cpu.grid import Device, Grid
+from runtime.backends.cpu.grid import MAX_PARTS, PART_STRIDE, Device, Grid, block_count
 from runtime.backends.cpu.residents import new_stack, prepare_resident
 from runtime.backends.cpu.strands import advance, calloc, discard_strands, entry_of, start_strands
 from runtime.backends.cpu.warp import Block, Context, ImageHeader
@@ -21,6 +21,7 @@ from runtime.native import (
     atomic_add,
     atomic_load,
     call,
+    i32,
     inline,
     local,
     native,
@@ -31,7 +32,7 @@ from runtime.native import (
     u32,
 )
 
-sched_yield = Extern("sched_yield")
+sched_yield, sched_getcpu = Extern("sched_yield"), Extern("sched_getcpu", i32)
 
 _DEFAULT_FLOAT_CONTROL = 0x1F80
 """MXCSR: round to nearest, keep subnormals, trap on nothing. The application's may differ."""
@@ -65,7 +66,7 @@ def new_executor(device: Device, scratch: int) -> int:
 def execute(handle: int, grid: Grid) -> None:
     """Claim blocks until none is left, and return when those claimed have finished."""
     executor = Executor.at(handle)
-    executor.grid = address(grid)
+    executor.grid, executor.home, executor.parts_done = address(grid), max(0, sched_getcpu()), 0
     if not _claim_chunk(executor):
         return
     catch_faults(executor)
@@ -98,28 +99,35 @@ def _set_float_control(control: u32) -> u32:
     return old.value
 
 
-@inline
-def _block_count(grid: Grid) -> int:
-    return int(grid.grid_size[0]) * grid.grid_size[1] * grid.grid_size[2]
-
-
 @native
 def _claim_chunk(executor: Executor) -> bool:
-    """Neighbouring blocks share memory, so they go together; ever fewer, to finish together."""
-    grid = Grid.at(executor.grid)
-    total = _block_count(grid)
-    remaining = total - atomic_load(grid.next_block)
-    if remaining <= 0 or atomic_load(grid.fault):
-        return False
-    count = max(1, remaining // (_CHUNKS_PER_EXECUTOR * device_of(executor).executors))
-    if ImageHeader.at(grid.image).waits:
-        count = 1  # Or the first block of one chunk would wait for the last of another.
-    first = atomic_add(grid.next_block, count)
-    executor.next_block, executor.chunk_end = first, min(first + count, total)
-    for axis in range(3):
-        executor.position[axis] = first % grid.grid_size[axis]
-        first //= grid.grid_size[axis]
-    return executor.next_block < total
+    """Take from this core's own part of the grid first: the last launch left its data here."""
+    grid, executors = Grid.at(executor.grid), device_of(executor).executors
+    total, waits = block_count(grid), ImageHeader.at(grid.image).waits
+    # Blocks that wait go one by one in rising order, or they would wait for those not yet begun.
+    parts = 1 if waits else min(executors, MAX_PARTS, total)
+    shares = _CHUNKS_PER_EXECUTOR * (executors + parts - 1) // parts
+    while executor.parts_done < parts and not atomic_load(grid.fault):
+        part = (executor.home + executor.parts_done) % parts
+        start, end = _part_start(total, parts, part), _part_start(total, parts, part + 1)
+        remaining = end - start - atomic_load(grid.claimed[part * PART_STRIDE])
+        count = 1 if waits else max(1, remaining // shares)  # Ever fewer, to finish together.
+        first = (
+            start + atomic_add(grid.claimed[part * PART_STRIDE], count) if remaining > 0 else end
+        )
+        if first < end:
+            executor.next_block, executor.chunk_end = first, min(first + count, end)
+            for axis in range(3):
+                executor.position[axis] = first % grid.grid_size[axis]
+                first //= grid.grid_size[axis]
+            return True
+        executor.parts_done += 1
+    return False
+
+
+@inline
+def _part_start(total: int, parts: int, part: int) -> int:
+    return total // parts * part + min(part, total % parts)
 
 
 @inline
@@ -159,7 +167,7 @@ def _interleave(executor: Executor) -> None:
     """One block at a time, and more only while all that we hold are waiting."""
     grid, residents = Grid.at(executor.grid), executor.residents
     executors = device_of(executor).executors
-    share = (_block_count(grid) + executors - 1) // executors if grid.workspace else 1
+    share = (block_count(grid) + executors - 1) // executors if grid.workspace else 1
     prepared, turn, stalls, wants_another = 1, 0, 0, True
     while True:
         count = executor.resident_count

@@ -38,6 +38,9 @@ class Executor(Record):
     grid: int
     block: int
     """The block that is running, or 0 while the thread is on its own stack."""
+    home: int
+    """The part of the grid at which it starts to claim blocks."""
+    parts_done: int
     next_block: int
     chunk_end: int
     position: Annotated[Array[int], 3]

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from runtime.native import Array, Record, i32, inline, native, record, u32
+from runtime.native import Array, Record, i32, inline, native, offset, record, sizeof, u32
 
 # A kernel is compiled once for each way in which its blocks fall into warps. Layouts 0 to 4 are
 # tiles: a warp is whole rows of 2**layout threads.
@@ -17,6 +17,9 @@ LAYOUTS = 9
 HALF_WARP = 16
 
 SERVICE_OPERANDS = 5
+MAX_PARTS = 16
+PART_STRIDE = 8
+"""Keeps the parts' counters on cache lines of their own."""
 SCRATCH_BYTES = 64 << 30
 """Address space that each executor needs inside the arena, for shared and local memory."""
 
@@ -79,4 +82,15 @@ class Grid(Record):
     """The first `kernel_record.Fault`."""
     fault_address: int
     fault_block: Annotated[Array[u32], 3]
-    next_block: int
+    claimed: Annotated[Array[int], MAX_PARTS * PART_STRIDE]
+    """How many blocks have been taken of each part. Only `used_bytes` of a grid need zeroing."""
+
+
+@inline
+def block_count(grid: Grid) -> int:
+    return int(grid.grid_size[0]) * grid.grid_size[1] * grid.grid_size[2]
+
+
+@inline
+def used_bytes(executors: int) -> int:
+    return offset(Grid, "claimed") + min(executors, MAX_PARTS) * PART_STRIDE * sizeof(int)

@@ -4,7 +4,7 @@ from runtime import libc
 from runtime.backends.commands import Command, Dim3, Kind, Launch, Signal, Transfer, span
 from runtime.backends.contract import Report
 from runtime.backends.cpu.execute import execute
-from runtime.backends.cpu.grid import Grid
+from runtime.backends.cpu.grid import used_bytes
 from runtime.backends.cpu.staffing import summon
 from runtime.backends.cpu.state import (
     NEVER,
@@ -119,7 +119,7 @@ def _prepare(queue: Queue, command: Command) -> int:
         queue.next_piece = 0
         return count_pieces(Transfer.at(address(command)))
     launch, grid = Launch.at(address(command)), queue.grid
-    libc.memset(grid, 0, sizeof(Grid))
+    libc.memset(grid, 0, used_bytes(POOL.cores))
     grid.image = Program.at(launch.program).image
     grid.variables = Program.at(launch.program).variables
     grid.parameters = address(launch) + sizeof(Launch)
