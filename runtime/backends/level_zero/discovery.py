@@ -39,7 +39,7 @@ class Gpu:
             Call.DEVICE_GET_PROPERTIES,
             structures.DeviceProperties(StructureType.DEVICE_PROPERTIES_1_2, address(units)),
         )
-        # The product counts the subslices that are fused off too.
+        # The count of subslices includes those that are fused off.
         self._cores = units.num_total_eus // max(facts.num_eus_per_subslice, 1) or (
             facts.num_slices * facts.num_subslices_per_slice
         )

@@ -66,12 +66,20 @@ def _append(queue: Queue, command: Command) -> i32:
     elif command.kind == Kind.HOST_CALL:
         return add_callback(queue, HostCall.at(address(command)))
     elif not atomic_load(Outcome.at(queue.outcome).report.fault):
-        queue.busy, queue.ends_in_point = True, False
-        if command.kind == Kind.LAUNCH:
-            return start(queue, Launch.at(address(command)))
-        transfer = Transfer.at(address(command))
-        return copy(queue, transfer) if command.kind == Kind.COPY else fill(queue, transfer)
+        return _append_work(queue, command)
     return Result.SUCCESS
+
+
+@inline
+def _append_work(queue: Queue, command: Command) -> i32:
+    if command.kind == Kind.LAUNCH:
+        result = start(queue, Launch.at(address(command)))
+    elif command.kind == Kind.COPY:
+        result = copy(queue, Transfer.at(address(command)))
+    else:
+        result = fill(queue, Transfer.at(address(command)))
+    queue.busy, queue.ends_in_point = True, False
+    return result
 
 
 @inline
