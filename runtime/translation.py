@@ -97,8 +97,9 @@ class Image:
     @property
     def lowest_target(self) -> int:
         """The oldest architecture that its PTX serves, or 0 where the headers name none."""
-        sources = self._ptx_sources(capability=0)
-        return min((source.architecture.number for source in sources), default=0)
+        # Over all linked units: libcudadevrt's only PTX is for the newest architecture.
+        entries = _of_kind(Kind.PTX, self.every_entry())
+        return min((entry.architecture.number for entry in entries), default=0)
 
     def every_entry(self) -> list[Entry]:
         """Its own, and the PTX of the units that were linked into it."""

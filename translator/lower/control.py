@@ -159,6 +159,11 @@ def _call_pointer(
 
 
 def _undefined(name: str) -> TranslationError:
+    if name.startswith("cudaGraph"):
+        return TranslationError(
+            f"{name} is not supported (a kernel cannot steer a graph)",
+            help="make that choice on the host",
+        )
     if name.lstrip("_").startswith(("cuda", "cnp")):
         return TranslationError(
             f"{name} is not supported (it needs dynamic parallelism)",
