@@ -36,9 +36,15 @@ OURS = Side("zluda", _cuda_command, {})
 
 def opencl_sides() -> list[Side]:
     environments = {"Intel": intel_opencl.environment(), "PoCL": peers.pocl_environment()}
-    flags = ["-O2", "-cudart=none", f"-I{peers.POCL}/include", f"-L{peers.POCL}/lib", "-lOpenCL"]
-    host = build(HOSTS / "opencl.cpp", flags=flags)
-    return [Side(name, lambda _: [host], variables) for name, variables in environments.items()]
+    return [Side(name, opencl_host("opencl.cpp"), each) for name, each in environments.items()]
+
+
+def opencl_host(source: str, *flags: str) -> Callable[[str], list[Path]]:
+    """One program for all kernels. PoCL brings the headers and the loader."""
+    peers.pocl_environment()
+    linking = "-cudart=none", f"-I{peers.POCL}/include", f"-L{peers.POCL}/lib", "-lOpenCL"
+    host = build(HOSTS / source, flags=["-O2", *linking, *flags])
+    return lambda _: [host]
 
 
 class Trial:

@@ -67,37 +67,40 @@ def _copy_text(target: int, text: int) -> int:
             return size
 
 
+@inline
+def _copy_arguments(copy: int, strings: int, text: int, arguments: int) -> tuple[int, int, int]:
+    """Gives their number, their bytes and those of their strings. With no `copy`, only measures."""
+    cursor, size = _next_argument(text, False)
+    count, end, text_bytes = 0, 0, 0
+    while size and count < _MOST_ARGUMENTS:
+        start = end + size - 1 & -size
+        value = load(u64, arguments + start) if size == 8 else load(u32, arguments + start)
+        if load(u8, cursor) == ord("s") and value:
+            place = strings + text_bytes if copy else 0
+            text_bytes += _copy_text(place, value)
+            value = u64(place)
+        if copy and size == 8:
+            store(u64, copy + start, value)
+        elif copy:
+            store(u32, copy + start, value)
+        end, count = start + size, count + 1
+        cursor, size = _next_argument(cursor + 1, load(u8, cursor) == ord("*"))
+    return count, end, text_bytes
+
+
 @native
 def print_formatted(mailbox: Mailbox, text: int, arguments: int) -> int:
     """Measures the message, then writes it. Strings go along: they may be the thread's own."""
     if not text:
         return -1
-    message, strings, count = Message.at(0), 0, 0
-    for writing in range(2):
-        cursor, size = _next_argument(text, False)
-        copy, end, text_bytes, count = address(message) + sizeof(Message), 0, 0, 0
-        while size and count < _MOST_ARGUMENTS:
-            start = end + size - 1 & -size
-            value = load(u64, arguments + start) if size == 8 else load(u32, arguments + start)
-            if load(u8, cursor) == ord("s") and value:
-                place = strings + text_bytes if writing else 0
-                text_bytes += _copy_text(place, value)
-                value = u64(place)
-            if writing and size == 8:
-                store(u64, copy + start, value)
-            elif writing:
-                store(u32, copy + start, value)
-            end, count = start + size, count + 1
-            cursor, size = _next_argument(cursor + 1, load(u8, cursor) == ord("*"))
-        total = sizeof(Message) + end + text_bytes + 7 & -8
-        if writing:
-            message.service, message.operands[0], message.operands[1] = Service.PRINTF, text, copy
-            atomic_store(message.size, total)
-        else:
-            message = _reserve(mailbox, total)
-            strings = address(message) + sizeof(Message) + end
-            if not address(message):
-                break
+    count, end, text_bytes = _copy_arguments(0, 0, text, arguments)
+    total = sizeof(Message) + end + text_bytes + 7 & -8
+    message = _reserve(mailbox, total)  # In a loop, this would pass for waiting on other lanes.
+    if address(message):
+        copy = address(message) + sizeof(Message)
+        _copy_arguments(copy, copy + end, text, arguments)
+        message.service, message.operands[0], message.operands[1] = Service.PRINTF, text, copy
+        atomic_store(message.size, total)
     return count
 
 

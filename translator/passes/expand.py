@@ -19,7 +19,7 @@ from translator.ir import (
     Value,
 )
 
-_APPROXIMATIONS = {
+APPROXIMATIONS = {
     Op.EXP2: approximate.exp2,
     Op.LOG2: approximate.log2,
     Op.SIN: approximate.sin,
@@ -100,8 +100,8 @@ class _Expander:
                 return self._flush_around(rounding_only)
         if mode.rounding is not Rounding.NEAREST:
             return self._round_directed(old, mode)
-        if old.op in _APPROXIMATIONS:
-            return self._call(_APPROXIMATIONS[old.op], *old.args)
+        if old.op in APPROXIMATIONS:
+            return self._call(APPROXIMATIONS[old.op], *old.args)
         raise NotImplementedError(f"{old.op.name} on {old.type} has no expansion")
 
     def _flush_around(self, plain: Instruction) -> Value:

@@ -164,8 +164,6 @@ def run_in_rounds(entry: Function, schedule: Schedule, wave: int, whole_block: b
     entry.blocks.append(gather)
     builder.jump(top)  # Unset variables are 0: running, at the first place.
     builder.block = top
-    if whole_block:  # A compiler may not copy this, and so keeps the loop's one way in.
-        builder.emit(Op.WARP_SYNC, -1)
     builder.branch(builder.emit(Op.EQ, builder.get(state), State.RUNNING), resume, gather)
     builder.block = resume
     dispatch(builder, builder.get(place), dict(enumerate(places)))

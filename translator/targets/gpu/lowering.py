@@ -15,6 +15,7 @@ from translator.passes.promote_variables import promote_variables
 from translator.targets.gpu import independent_lanes
 from translator.targets.gpu.attend_barriers import attend_barriers, isolate_barriers
 from translator.targets.gpu.dialect import Hardware
+from translator.targets.gpu.forget_neighbours import forget_neighbours
 from translator.targets.gpu.lower_launch import lower_launch
 from translator.targets.gpu.lower_services import count_at_barriers, lower_services, return_exits
 from translator.targets.layout import check_memory
@@ -29,7 +30,9 @@ class LoweredKernel(Translation):
         self.kernel = kernel
         entry = kernel.entry
         check_memory(entry)
-        for function in entry.reachable():  # Rounds cannot reach into a function.
+        for function in entry.reachable():
+            forget_neighbours(function)
+            # Rounds cannot reach into a function.
             function.always_inline |= may_wait_for_lanes(function)
         self.services = lower_services(entry)
         self.flushes = not kernel.needs_subnormals

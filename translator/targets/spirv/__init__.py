@@ -6,25 +6,18 @@ fences that order no memory.
 
 from runtime.backends.gpu.abi import RAGGED, SPIRV_GRAIN, SPIRV_INLINE_BYTES, WIDE
 from runtime.kernel_record import CompiledKernel
-from translator.ir import (
-    F64,
-    I64,
-    FloatMode,
-    Function,
-    Instruction,
-    Kernel,
-    Op,
-)
+from translator.ir import F64, I64, FloatMode, Function, Instruction, Kernel
 from translator.passes import run_pass
+from translator.passes.expand import APPROXIMATIONS
 from translator.passes.optimise import tidy
 from translator.passes.remove_dead_code import remove_dead_code
 from translator.targets.gpu.dialect import Hardware
 from translator.targets.gpu.lowering import LoweredKernel
 from translator.targets.layout import align
-from translator.targets.spirv import addresses, lower_memory
+from translator.targets.spirv import addresses, lock_step, lower_memory
 from translator.targets.spirv.assembler import assemble
-from translator.targets.spirv.emit import APPROXIMATIONS, Interface, emit_module
-from translator.targets.spirv.lock_step import needs_lane_order, needs_whole_warps
+from translator.targets.spirv.emit import Interface, emit_module
+from translator.targets.spirv.halves import keep_subnormal_halves
 from translator.targets.spirv.remove_recursion import remove_recursion
 from translator.targets.target import Target
 
@@ -33,10 +26,10 @@ class IntelGpu(Hardware):
     barriers_need_all = True
 
     def is_native(self, instruction: Instruction) -> bool:
-        op, mode = instruction.op, instruction.attr
-        if op in APPROXIMATIONS:
-            return False
-        return op is not Op.TANH and (not isinstance(mode, FloatMode) or mode == FloatMode())
+        """OpenCL's approximations promise less than PTX's, so the built-ins serve for all."""
+        mode = instruction.attr
+        plain = not isinstance(mode, FloatMode) or mode == FloatMode()
+        return plain and instruction.op not in APPROXIMATIONS
 
 
 class SpirvKernel(LoweredKernel):
@@ -54,6 +47,8 @@ class SpirvKernel(LoweredKernel):
             tidy(function)
             run_pass(addresses.index_shared_by_column, function)  # Folding would undo it.
             run_pass(remove_dead_code, function)
+            if self.whole_warps:
+                run_pass(lock_step.pin_dispatchers, function)
         if by_address:
             self.argument_bytes = I64.size
 
@@ -61,8 +56,10 @@ class SpirvKernel(LoweredKernel):
         lower_memory.resolve_generic_addresses(entry)
         for function in entry.reachable():
             run_pass(lower_memory.expand_wrapping_atomics, function)
-        self.whole_warps = bool(variant & WIDE) or needs_whole_warps(entry)
-        self.in_one_row = bool(variant & RAGGED) and needs_lane_order(entry)
+            if self.flushes:
+                run_pass(keep_subnormal_halves, function)
+        self.whole_warps = bool(variant & WIDE) or lock_step.needs_whole_warps(entry)
+        self.in_one_row = bool(variant & RAGGED) and lock_step.needs_lane_order(entry)
 
     def _lines(self) -> list[str]:
         return emit_module(

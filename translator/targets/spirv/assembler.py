@@ -58,7 +58,6 @@ _DECORATIONS = """
 """
 _OPENCL_FUNCTIONS = """
     12 ceil copysign  23 fabs  25 floor fma fmax fmin  53 rint  61 sqrt  66 trunc
-    81 native_cos  84 native_exp2  87 native_log2  90 native_recip native_rsqrt native_sin
     151 clz  156 s_max u_max s_min u_min s_mul_hi  166 popcount  203 u_mul_hi
 """
 _OPERANDS = _numbered(" ".join((_CAPABILITIES, _MODES, _STORAGE, _DECORATIONS, _OPENCL_FUNCTIONS)))

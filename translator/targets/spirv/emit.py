@@ -29,15 +29,7 @@ from translator.targets.spirv.module import Module
 from translator.targets.spirv.writer import Writer
 from translator.targets.writer import Operand, constant
 
-APPROXIMATIONS = {
-    Op.EXP2: "native_exp2",
-    Op.LOG2: "native_log2",
-    Op.SIN: "native_sin",
-    Op.COS: "native_cos",
-    Op.RECIPROCAL: "native_recip",
-    Op.RECIPROCAL_SQRT: "native_rsqrt",
-}
-_IN_OPENCL = {**APPROXIMATIONS, Op.SMUL_HIGH: "s_mul_hi", Op.UMUL_HIGH: "u_mul_hi"}
+_IN_OPENCL = {Op.SMUL_HIGH: "s_mul_hi", Op.UMUL_HIGH: "u_mul_hi"}
 _BARRIERS = {Op.BARRIER: WORK_GROUP, Op.WARP_SYNC: SUB_GROUP}
 _OFFSET_SPACES = (Space.PARAM, Space.SHARED, Space.LOCAL)
 
@@ -171,18 +163,23 @@ class _SpirvFunction(ScalarEmitter[Writer]):
 
     def _pointer(self, address: Value, space: Space, type: Type, length: int = 1) -> Operand:
         out, storage = self.out, STORAGE[space]
-        if element := element_of(address):
-            words = min(element.size, I64.size)
-            start = self._pointer(element.start, space, INTEGERS[8 * words], element.size // words)
-            place = out.value("PtrAccessChain", start.type, start, self._index(element.index))
-        elif base := self.bases.get(space):
-            place = out.value("PtrAccessChain", base.type, base, self.operand(address))
+        wanted, element = out.module.pointer(storage, type, length), element_of(address)
+        if space not in self.bases and not element:
+            return out.value("ConvertUToPtr", wanted, self.operand(address))
+        if not element:
+            place = self._step(self.bases[space], out.resize(self.operand(address), I64))
+            return out.point_as(wanted, place)
+        word = min(element.size, I64.size)
+        kind = INTEGERS[8 * word], element.size // word
+        if space in self.bases:  # The array's start may lie before the buffer's.
+            first = self._step(self.bases[space], self.operand(element.start))
+            start = out.point_as(out.module.pointer(storage, *kind), first)
         else:
-            place = out.value(
-                "ConvertUToPtr", out.module.pointer(storage, I8), self.operand(address)
-            )
-        wanted = out.module.pointer(storage, type, length)
-        return place if place.type.name == wanted.name else out.value("Bitcast", wanted, place)
+            start = self._pointer(element.start, space, *kind)
+        return out.point_as(wanted, self._step(start, self._index(element.index)))
+
+    def _step(self, pointer: Operand, elements: Operand) -> Operand:
+        return self.out.value("PtrAccessChain", pointer.type, pointer, elements)
 
     def _index(self, index: Value) -> Operand:
         """A thread's own number is best left as wide as the hardware gives it."""

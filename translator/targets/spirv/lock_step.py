@@ -5,8 +5,21 @@ Code that counts on a warp's lock-step does not say so, but its threads need mem
 
 from collections.abc import Iterator
 
-from translator.ir import Access, Block, Function, Instruction, Op, Order, Space, Special
-from translator.ir.flow import reverse_postorder
+from translator.ir import (
+    I32,
+    VOID,
+    Access,
+    Block,
+    Constant,
+    Function,
+    Instruction,
+    Op,
+    Order,
+    Space,
+    Special,
+)
+from translator.ir.flow import Dominators, reverse_postorder
+from translator.ir.loops import Loops
 
 _ON_WARPS = {Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC, Op.ACTIVE_MASK, Op.WAVE_ANY}
 _MOVES = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
@@ -24,6 +37,25 @@ def needs_lane_order(entry: Function) -> bool:
         or any(map(_is_shared, _all(functions[1:])))
         or _talks_between_barriers(entry)
     )
+
+
+def pin_dispatchers(function: Function) -> None:
+    """Keeps a compiler from jumping past the head of a loop that picks one of several ways in.
+
+    The loop would have several entries again, which Intel's CPU runtime cannot run in lock-step.
+    A block that synchronises is never copied.
+    """
+    for loop in Loops(Dominators.of(function)):
+        end, phis = loop.header.terminator, list(loop.header.phis())
+        test = (
+            end.args[0]
+            if all(target in loop.blocks for target in end.blocks) and end.args
+            else None
+        )
+        if test in phis or (isinstance(test, Instruction) and any(a in phis for a in test.args)):
+            loop.header.instructions.insert(
+                -1, Instruction(Op.WARP_SYNC, VOID, [Constant(I32, -1)])
+            )
 
 
 def _all(functions: list[Function]) -> Iterator[Instruction]:

@@ -175,6 +175,9 @@ class Writer:
         self._slots.append(f"{name} = OpVariable %{pointer} Function")
         return Operand(pointer, 1, name)
 
+    def point_as(self, type: Type, pointer: Operand) -> Operand:
+        return pointer if pointer.type.name == type.name else self.value("Bitcast", type, pointer)
+
     def load(self, pointer: Operand, type: Type) -> Operand:
         return self.value("Load", type, pointer)
 
