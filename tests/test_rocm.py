@@ -44,8 +44,8 @@ def test_a_grid_wider_than_hip_takes_is_launched_in_parts(program):
     assert_passed(run(*hurried, ZLUDA_RUN, "--backend", "rocm", program, "wide-grid"))
 
 
-def test_small_copies_from_pageable_memory_keep_their_own_data(program):
-    assert_passed(run(*launcher(GPU), program, "small-copies"))
+def test_staged_copies_and_pitched_fills_of_pinned_memory(program):
+    assert_passed(run(*launcher(GPU), program, "transfers"))
 
 
 def test_a_trap_is_a_sticky_error_that_names_its_kernel(program):

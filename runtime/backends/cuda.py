@@ -62,7 +62,6 @@ TABLE = Table(
         Call.FILL_8: "cuMemsetD8Async",
         Call.FILL_16: "cuMemsetD16Async",
         Call.FILL_32: "cuMemsetD32Async",
-        Call.FILL_ROWS: "cuMemsetD2D8Async",
     },
     unified_memory=4,
     copy_direction=0,

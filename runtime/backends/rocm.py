@@ -63,7 +63,6 @@ TABLE = Table(
         Call.FILL_8: "hipMemsetD8Async",
         Call.FILL_16: "hipMemsetD16Async",
         Call.FILL_32: "hipMemsetD32Async",
-        Call.FILL_ROWS: "hipMemset2DAsync",
     },
     unified_memory=11,
     copy_direction=4,

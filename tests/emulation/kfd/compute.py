@@ -69,8 +69,8 @@ class ComputeQueue(Queue):
             while not enough(self.load(signal + _VALUE) == 0 for signal in words[:5] if signal):
                 yield False
         elif (kind, form) == (_VENDOR, _BARRIER_VALUE):
-            signal, value, mask, condition = words[:4]
-            while signal and not _CONDITIONS[condition](self.load(signal + _VALUE) & mask, value):
+            (signal, value, mask), holds = words[:3], _CONDITIONS[words[3] & 0xFFFFFFFF]
+            while signal and not holds(self.load(signal + _VALUE) & mask, value):
                 yield False
         elif (kind, form) == (_VENDOR, _INDIRECT_BUFFER):
             self.memory.generation += 1  # The runtime sends these to invalidate caches.

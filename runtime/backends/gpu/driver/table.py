@@ -58,7 +58,6 @@ class Call(IntEnum):
     FILL_8 = auto()
     FILL_16 = auto()
     FILL_32 = auto()
-    FILL_ROWS = auto()
 
 
 class Table(NamedTuple):

@@ -45,7 +45,7 @@ def _row(box: Box, y: int, z: int) -> int:
     return box.start + y * box.row_pitch + z * box.slice_pitch
 
 
-@inline
+@native
 def _copy_slice(stream: int, transfer: Transfer, z: int) -> i32:
     target, source = transfer.target, transfer.source
     if transfer.height > 1:
@@ -67,19 +67,22 @@ def _copy_slice(stream: int, transfer: Transfer, z: int) -> i32:
 
 @inline
 def _fill_slice(stream: int, transfer: Transfer, z: int) -> i32:
-    box, width, pattern = transfer.target, transfer.width, transfer.pattern
-    size = transfer.pattern_bytes
-    if size == 1 and transfer.height > 1:
-        rows = function(Call.FILL_ROWS)
-        return i32(
-            call(rows, _row(box, 0, z), box.row_pitch, pattern, width, transfer.height, stream)
-        )
+    """HIP's own fill of rows takes only bytes, and on pinned memory it stops after the first row.
+    So this fills one row, and doubles what is filled by copying."""
+    box, width, height = transfer.target, transfer.width, transfer.height
+    if box.row_pitch == width:
+        width, height = width * height, 1
+    size, start = transfer.pattern_bytes, _row(box, 0, z)
     one_row = function(Call.FILL_8 if size == 1 else Call.FILL_16 if size == 2 else Call.FILL_32)
-    for y in range(transfer.height):
-        error = i32(call(one_row, _row(box, y, z), pattern, width // size, stream))
-        if error:
-            return error
-    return Status.SUCCESS
+    error, filled = i32(call(one_row, start, transfer.pattern, width // size, stream)), 1
+    doubling = local(Transfer)
+    doubling.width, doubling.source.start = width, start
+    doubling.source.row_pitch = doubling.target.row_pitch = box.row_pitch
+    while not error and filled < height:
+        doubling.target.start, doubling.height = _row(box, filled, z), min(filled, height - filled)
+        error = _copy_slice(stream, doubling, 0)
+        filled *= 2
+    return error
 
 
 @inline
