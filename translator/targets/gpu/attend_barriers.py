@@ -9,6 +9,7 @@ from functools import partial
 
 from translator.analysis.shapes import VARYING, Shape
 from translator.analysis.uniformity import Uniformity
+from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import (
     I1,
     Block,
@@ -20,6 +21,7 @@ from translator.ir import (
     Order,
     Space,
     Special,
+    Value,
     Variable,
 )
 from translator.ir.editing import carry_in_variables, demote_phis, redirect, rewrite
@@ -28,6 +30,8 @@ from translator.targets.gpu.independent_lanes import BARRIERS, is_threads_own
 from translator.targets.layout import THREAD_AXES
 
 _SPECIALS: dict[object, Shape] = dict.fromkeys((*THREAD_AXES, Special.LANE, Special.WARP), VARYING)
+_MOST_COPIED = 10_000
+"""Instructions."""
 _LOADS = (Op.LOAD, Op.LOAD_VECTOR)
 
 
@@ -70,15 +74,6 @@ def _reads_constant(load: Instruction) -> bool:
 
 def _differs(is_steady: Callable[[Instruction], bool], each: Instruction) -> bool:
     return not is_steady(each) if each.op in _LOADS else each.op is Op.CLOCK or is_threads_own(each)
-
-
-def _just_exits(block: Block) -> bool:
-    way = depth_first(block, lambda each: each.successors if _only(Op.JUMP, each) else ())
-    return _only(Op.EXIT, way[-1])
-
-
-def _only(op: Op, block: Block) -> bool:
-    return block.instructions[0].op is op
 
 
 class _Course:
@@ -137,18 +132,22 @@ class _Course:
         together = (b for b in self.ahead if b not in self.apart and len(b.successors) > 1)
         if any(self.parts_at(b) and b not in self.uniformity.divergent for b in together):
             return False
-        # At the end of its last steps, a thread must know where to join the others.
-        goals: dict[Block, Block | None] = {}
-        ways: list[tuple[Block, Block | None]] = [(target, None) for _, target in self.finishes]
-        ways += [(target, self.rejoining(source)) for source, target in self.departures]
-        return all(
-            goals.setdefault(block, goal) is goal for first, goal in ways for block in _steps(first)
-        )
+        # Threads that left at different times could not meet in their last steps.
+        steps = [
+            each for way in self.ways_out() for b in _onward(way[0]) for each in b.instructions
+        ]
+        return len(steps) <= _MOST_COPIED and not any(each.op in SYNCHRONISING for each in steps)
+
+    def ways_out(self) -> dict[tuple[Block, Block], list[Block]]:
+        """The sources of departures, by where their last steps start and where they then rejoin."""
+        found: dict[tuple[Block, Block], list[Block]] = {}
+        for source, target in self.departures:
+            found.setdefault((target, self.rejoining(source)), []).append(source)
+        return found
 
 
-def _steps(first: Block) -> list[Block]:
-    """The blocks from this one to the thread's exit that have something to do."""
-    return [b for b in depth_first(first, lambda block: block.successors) if not _just_exits(b)]
+def _onward(first: Block) -> list[Block]:
+    return depth_first(first, lambda block: block.successors)
 
 
 class _Bystanders:
@@ -157,13 +156,15 @@ class _Bystanders:
         self.builder = Builder(entry, entry.blocks[0])
         for block in entry.blocks:
             demote_phis(entry, block)
-        goals = {course.rejoining(source): None for source, _ in course.departures}
+        ways_out = course.ways_out()
+        goals = dict.fromkeys(goal for _, goal in ways_out)
         counted = [goal for goal in goals if self._needs_company(goal)]
-        first_steps = {edge: _steps(edge[1]) for edge in course.departures}
-        late = {b for goal in goals for b in depth_first(goal, lambda block: block.successors)}
+        late = {block for goal in goals for block in _onward(goal)}
         parting = {block for block in course.ahead if course.parts_at(block)}
-        for (source, target), steps in first_steps.items():
-            self._stay(source, steps, target)
+        for (first, goal), sources in ways_out.items():
+            copy = self._stay(first, goal)
+            for source in sources:
+                redirect(source, first, copy)
         for source, target in course.finishes:
             self._dismiss(source, target)
         for block in course.ahead:
@@ -171,6 +172,7 @@ class _Bystanders:
                 self._skip(block, course.rejoining(block) if block in parting else None)
         for goal in counted:
             self._leave_if_all_have_exited(goal)
+        entry.blocks = _onward(entry.blocks[0])
         carry_in_variables(entry, {block: (block,) for block in entry.blocks})
 
     def _needs_company(self, start: Block) -> bool:
@@ -192,18 +194,22 @@ class _Bystanders:
             return True
         return self.course.uniformity.shape(each.args[0] if each.op is Op.SET else each).is_uniform
 
-    def _stay(self, source: Block, steps: list[Block], first: Block) -> None:
+    def _stay(self, first: Block, goal: Block) -> Block:
+        """A copy of a thread's last steps, after which it is a bystander."""
         builder = self.builder
-        builder.block = exiting = builder.new_block()
-        builder.set(self.exited, Constant(I1, 1))
-        builder.jump(self.course.rejoining(source))
-        if not steps:
-            redirect(source, first, exiting)
-        for block in steps:
-            end = block.terminator
-            if end.op is Op.EXIT:
-                end.op, end.blocks = Op.JUMP, [exiting]
-            end.blocks = [exiting if _just_exits(target) else target for target in end.blocks]
+        blocks = {block: builder.new_block() for block in _onward(first)}
+        values: dict[Value, Value] = {}
+        for original, builder.block in blocks.items():
+            for each in original.instructions:
+                if each.op is Op.EXIT:
+                    builder.set(self.exited, Constant(I1, 1))
+                    builder.jump(goal)
+                    continue
+                args = [values.get(value, value) for value in each.args]
+                targets = [blocks[target] for target in each.blocks]
+                values[each] = copy = Instruction(each.op, each.type, args, each.attr, targets)
+                builder.block.instructions.append(copy)
+        return blocks[first]
 
     def _dismiss(self, source: Block, target: Block) -> None:
         builder = self.builder
