@@ -15,32 +15,43 @@ from runtime.api.structures import (
     Triple,
 )
 from runtime.core import registration, transfers
+from runtime.core.arrays import CudaArray
 from runtime.core.contexts import Context
 from runtime.core.transfer_rules import Way
-from runtime.core.transfers import Movement, Region
-from runtime.status import Status, require, unsupported
+from runtime.core.transfers import Extent, Movement, Region
+from runtime.status import Status, require
 
 Direction = Annotated[Way, Status.INVALID_DIRECTION]
 
 _HOST, _DEVICE, _ARRAY, _UNIFIED = range(1, 5)
-_ARRAYS = "a copy to or from a CUDA array"
 
 
 def linear(target: int, source: int, size: int, way: int) -> Movement:
     return transfers.copy((target, 0, 0), (source, 0, 0), (size, 1, 1), way)
 
 
+def to_device(way: int) -> int:
+    """Checks the direction of a copy whose target is known to be the device's."""
+    require(way not in (Way.HOST_TO_HOST, Way.DEVICE_TO_HOST), Status.INVALID_DIRECTION)
+    return way
+
+
+def from_device(way: int) -> int:
+    require(way not in (Way.HOST_TO_HOST, Way.HOST_TO_DEVICE), Status.INVALID_DIRECTION)
+    return way
+
+
 def to_symbol(
     context: Context, symbol: int, source: int, size: int, offset: int, way: int
 ) -> Movement:
-    require(way not in (Way.HOST_TO_HOST, Way.DEVICE_TO_HOST), Status.INVALID_DIRECTION)
+    to_device(way)
     return linear(_inside_symbol(context, symbol, size, offset), source, size, way)
 
 
 def from_symbol(
     context: Context, target: int, symbol: int, size: int, offset: int, way: int
 ) -> Movement:
-    require(way not in (Way.HOST_TO_HOST, Way.HOST_TO_DEVICE), Status.INVALID_DIRECTION)
+    from_device(way)
     return linear(target, _inside_symbol(context, symbol, size, offset), size, way)
 
 
@@ -61,39 +72,47 @@ def rows(
 
 
 def runtime_volume(copy: RuntimeCopy3D | RuntimePeerCopy3D) -> Movement:
+    """If an array takes part, the width counts its texels, and so does its own x."""
     way = copy.direction if isinstance(copy, RuntimeCopy3D) else Way.DEVICE_TO_DEVICE
     require(0 <= way <= Way.DEFAULT, Status.INVALID_DIRECTION)
-    extent = copy.extent
+    sides = {to_device: copy.target, from_device: copy.source}
+    units = set()
+    for check, side in sides.items():
+        if side.array:
+            check(way)
+            require(not side.pointer.start)
+            units.add(CudaArray.of(side.array).format.size)
+    require(len(units) <= 1)
+    unit = max(units, default=1)
+    width, height, depth = extent = copy.extent.x * unit, copy.extent.y, copy.extent.z
 
     def region(side: RuntimeSide) -> Region:
+        pointer, x, y, z = side.pointer, side.position.x, side.position.y, side.position.z
         if side.array:
-            raise unsupported(_ARRAYS)
-        pointer = side.pointer
-        require(extent.x <= pointer.pitch or extent.y * extent.z <= 1, Status.INVALID_PITCH)
-        return _place(pointer.start, side.position, pointer.pitch, pointer.height, extent)
+            return CudaArray.of(side.array).region((x * unit, y, z), extent)
+        require(width <= pointer.pitch or height * depth <= 1, Status.INVALID_PITCH)
+        return _place(pointer.start, (x, y, z), pointer.pitch, pointer.height, extent)
 
-    size = extent.x, extent.y, extent.z
-    return transfers.copy(region(copy.target), region(copy.source), size, way)
+    return transfers.copy(region(copy.target), region(copy.source), extent, way)
 
 
 def driver_rows(copy: DriverCopy2D) -> Movement:
-    extent = Triple(copy.width, copy.height, 1)
+    extent = copy.width, copy.height, 1
 
     def region(side: DriverSide2D) -> Region:
-        return _place(_start(side.memory), Triple(side.x, side.y), side.pitch, 0, extent)
+        return _driver_region(side.memory, (side.x, side.y, 0), side.pitch, 0, extent)
 
-    size = extent.x, extent.y, 1
-    return transfers.copy(region(copy.target), region(copy.source), size, _way(copy))
+    return transfers.copy(region(copy.target), region(copy.source), extent, _way(copy))
 
 
 def driver_volume(copy: DriverCopy3D) -> Movement:
-    extent = copy.extent
+    extent = copy.extent.x, copy.extent.y, copy.extent.z
 
     def region(side: DriverSide3D) -> Region:
-        return _place(_start(side.memory), side.position, side.pitch, side.height, extent)
+        corner = side.position.x, side.position.y, side.position.z
+        return _driver_region(side.memory, corner, side.pitch, side.height, extent)
 
-    size = extent.x, extent.y, extent.z
-    return transfers.copy(region(copy.target), region(copy.source), size, _way(copy))
+    return transfers.copy(region(copy.target), region(copy.source), extent, _way(copy))
 
 
 def fill_rows(
@@ -117,11 +136,14 @@ def _inside_symbol(context: Context, symbol: int, size: int, offset: int) -> int
     return variable.start + offset
 
 
-def _start(memory: DriverMemory) -> int:
+def _driver_region(
+    memory: DriverMemory, corner: Extent, pitch: int, height: int, extent: Extent
+) -> Region:
     if memory.kind == _ARRAY:
-        raise unsupported(_ARRAYS)
+        return CudaArray.of(memory.array).region(corner, extent)
     require(memory.kind in (_HOST, _DEVICE, _UNIFIED))
-    return memory.host if memory.kind == _HOST else memory.device
+    start = memory.host if memory.kind == _HOST else memory.device
+    return _place(start, corner, pitch, height, extent)
 
 
 def _way(copy: DriverCopy2D | DriverCopy3D) -> int:
@@ -129,10 +151,10 @@ def _way(copy: DriverCopy2D | DriverCopy3D) -> int:
     return to_device | (Way.DEVICE_TO_HOST if copy.source.memory.kind == _DEVICE else 0)
 
 
-def _place(start: int, position: Triple, pitch: int, height: int, extent: Triple) -> Region:
+def _place(start: int, corner: Extent, pitch: int, height: int, extent: Extent) -> Region:
     """A pitch or a height of 0 means that there are no gaps."""
-    pitch, height = pitch or position.x + extent.x, height or position.y + extent.y
-    require(position.x + extent.x <= pitch or extent.y * extent.z <= 1)
-    require(position.y + extent.y <= height or extent.z <= 1)
-    corner = start + position.x + (position.y + position.z * height) * pitch
-    return corner if start else 0, pitch, pitch * height
+    (x, y, z), (width, row_count, depth) = corner, extent
+    pitch, height = pitch or x + width, height or y + row_count
+    require(x + width <= pitch or row_count * depth <= 1)
+    require(y + row_count <= height or depth <= 1)
+    return start + x + (y + z * height) * pitch if start else 0, pitch, pitch * height

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TypeVar, cast
 
 from runtime import libc
-from runtime.backends import contract, registry
+from runtime.backends import contract, image_limits, registry
 from runtime.backends.attributes import Attribute
 from runtime.core import memory
 from runtime.core.capability import choose_capability
@@ -35,6 +35,7 @@ class Device:
         self.description = description
         self.capability = capability
         self.attributes: dict[int, int] = {
+            **image_limits.ATTRIBUTES,
             Attribute.COMPUTE_CAPABILITY_MAJOR: capability // 10,
             Attribute.COMPUTE_CAPABILITY_MINOR: capability % 10,
             Attribute.STREAM_PRIORITIES_SUPPORTED: 1,

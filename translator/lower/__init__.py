@@ -22,6 +22,8 @@ from translator.lower import (  # noqa: F401
     memory,
     narrow_floats,
     stack,
+    surfaces,
+    textures,
     video,
     warp,
 )

@@ -17,11 +17,8 @@ _KNOWN = [
         REBUILD,
     ),
     (r"multimem", "it needs memory that spans several GPUs", REBUILD),
-    (
-        r"(tex|tld4|txq|istypep|suld|sust|sured|suq)\b",
-        "it needs textures or surfaces",
-        "read the data through a plain pointer",
-    ),
+    (r"sured|sust\.p|suld\.p", "it needs a surface's format", "use surf2Dwrite and its relatives"),
+    (r"tex\..*2dms|istypep", "it needs a graphics API's textures", "use a plain texture object"),
 ]
 
 

@@ -1,6 +1,8 @@
 """The implemented functions of both APIs, by subject. Each checks, and delegates to the core."""
 
 from runtime.api.calls import (
+    array_copies,
+    arrays,
     capture,
     contexts,
     copies,
@@ -22,6 +24,7 @@ from runtime.api.calls import (
     properties,
     registration,
     streams,
+    textures,
     virtual_memory,
 )
 from runtime.api.declare import IMPLEMENTATIONS
@@ -40,6 +43,9 @@ SUBJECTS = (
     pointers,
     copies,
     fills,
+    arrays,
+    array_copies,
+    textures,
     streams,
     events,
     registration,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
-from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value, overwrite
-from runtime.api.structures import ChannelFormat, Location, PitchedPointer, Triple
+from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value
+from runtime.api.structures import Location, PitchedPointer, Triple
 from runtime.backends.contract import Memory
 from runtime.core import memory
 from runtime.core.capture import refuse_if_capturing
 from runtime.core.contexts import Context
 from runtime.core.streams import Stream
-from runtime.native import address, i32, u32, u64
+from runtime.native import i32, u32, u64
 from runtime.status import CudaError, Status, require
 
 _DEVICE_MAP = 0x2
@@ -72,7 +72,7 @@ def cudaMallocHost(caller: Caller, size: u64) -> Out[Pointer]:
 @api
 @also("cuMemFree_v2")
 def cudaFree(caller: Caller, pointer: Pointer) -> None:
-    _outside_capture(caller)
+    outside_capture(caller)
     if pointer:
         memory.free(pointer, (Memory.DEVICE, Memory.MANAGED))
 
@@ -80,7 +80,7 @@ def cudaFree(caller: Caller, pointer: Pointer) -> None:
 @api
 @also("cuMemFreeHost")
 def cudaFreeHost(caller: Caller, pointer: Pointer) -> None:
-    _outside_capture(caller)
+    outside_capture(caller)
     if pointer:
         memory.free(pointer, (Memory.PINNED,))
 
@@ -120,15 +120,6 @@ def cudaMemGetInfo(context: Current, free: OptionalRef[u64], total: OptionalRef[
     device.trim_pools()
     free.set(device.description.memory_bytes - device.used_bytes)
     total.set(device.description.memory_bytes)
-
-
-@api
-def cudaCreateChannelDesc(
-    result: ChannelFormat, x: i32, y: i32, z: i32, w: i32, kind: i32
-) -> Pointer:
-    """It returns a structure, which in C's convention is a hidden first parameter."""
-    overwrite(result, ChannelFormat(x, y, z, w, kind))
-    return address(result)
 
 
 # Managed memory is always where both sides can reach it, so hints about it are only checked.
@@ -174,7 +165,7 @@ def cudaStreamAttachMemAsync(stream: Stream, start: Pointer, size: u64, flags: u
     _check_managed(start, size or 1)
 
 
-def _outside_capture(caller: Caller) -> Context:
+def outside_capture(caller: Caller) -> Context:
     context = caller.context()
     if context.captures:
         refuse_if_capturing(context, caller.thread)
@@ -182,7 +173,7 @@ def _outside_capture(caller: Caller) -> Context:
 
 
 def _allocate(caller: Caller, size: int, kind: Memory, flags: int = 0) -> int:
-    context = _outside_capture(caller)
+    context = outside_capture(caller)
     if not size:
         return 0
     allocation = memory.allocate(context, size, kind, flags)
