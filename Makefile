@@ -25,7 +25,7 @@ demo: $(VENV) $(NVCC)
 test: lint $(TOOLKITS)
 	$(BIN)/pytest --numprocesses 2
 
-# Takes over an hour, nearly all of it on emulated GPUs.
+# Runs every program on every emulated GPU, where `make test` runs a sample.
 test-full: lint $(TOOLKITS)
 	$(BIN)/pytest --numprocesses auto --thorough
 

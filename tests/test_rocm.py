@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import sys
 
 import pytest
 
@@ -94,6 +95,15 @@ def assert_refused(result, cause):
     assert result.stdout.strip() == "error 100"
     assert cause in result.stderr
     assert "help: " in result.stderr
+
+
+def test_a_machine_without_a_gpu_imports_none_of_this():
+    code = (
+        "import sys, runtime.start, zluda.run; zluda.automatic.choose('auto'); print(*sys.modules)"
+    )
+    imported = run(sys.executable, "-c", code).stdout.split()
+    assert "runtime.backends.cpu.device" in imported
+    assert not [name for name in imported if re.search(r"gpu|rocm|self_test|verification", name)]
 
 
 def test_without_a_gpu_the_back_end_does_not_fall_back(program):

@@ -52,8 +52,8 @@ def _integers(i: int) -> int:
 
 def _rounding(i: int) -> int:
     a, b = (1 + Fraction(value >> 9, 1 << 23) for value in (A[i], B[i]))
-    results = (a + b, round), (a * b, ceil), (a / b, floor), (a * b + a, floor)
-    return sum(weight * _single(*each) for weight, each in enumerate(results, 1))
+    nearest, upward = _single(a + b, round), _single(a * b, ceil)
+    return nearest + 2 * upward + 3 * _single(a / b, floor) + 4 * _single(a * b + a, floor)
 
 
 def _single(value: Fraction, rounding: Callable[[Fraction], int]) -> int:
