@@ -1,7 +1,8 @@
-"""CUDA arrays, which are device memory with no gaps between rows or slices."""
+"""CUDA arrays, which are device memory in rows and slices."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from runtime.backends import image_limits
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 LAYERED, _SURFACE, CUBEMAP, _GATHER, _COLOR_ATTACHMENT = 0x1, 0x2, 0x4, 0x8, 0x20
 _SPARSE_OR_DEFERRED = 0xC0
+_WIDEST_ACCESS = 16
+"""To a surface, whatever its format. Each of its rows is aligned for one."""
 
 
 class Format(NamedTuple):
@@ -71,8 +74,9 @@ class CudaArray(Handled):
         self.is_level = level
         self.extent = shape.width * format.size, max(shape.height, 1), max(shape.depth, 1)
         row, rows, slices = self.extent
-        check_span(row * rows * slices)
-        size = round_up(row * rows * slices, 4)  # Kernels read whole words.
+        self._pitch = round_up(row, _WIDEST_ACCESS) if shape.flags & _SURFACE else row
+        size = round_up(self._pitch * rows * slices, 4)  # Textures are read in whole words.
+        check_span(size)
         self._memory = memory.allocate(context, size, Memory.DEVICE)
         self._memory.freeable = False
         super().__init__()
@@ -82,14 +86,19 @@ class CudaArray(Handled):
         """A box that must lie within the array. Its x and its width count bytes."""
         for position, size, limit in zip(corner, extent, self.extent, strict=True):
             require(position + size <= limit)
-        (x, y, z), (row, rows, _) = corner, self.extent
-        return self._memory.start + x + (y + z * rows) * row, row, row * rows
+        (x, y, z), pitch, rows = corner, self._pitch, self.extent[1]
+        return self._memory.start + x + (y + z * rows) * pitch, pitch, pitch * rows
 
-    def run(self, x: int, y: int, size: int) -> int:
-        """The start of so many bytes, which may go on from row to row."""
-        start, row, slice = self.region((x, y, 0))
-        require(x + y * row + size <= slice)
-        return start
+    def runs(self, x: int, y: int, size: int) -> Iterator[tuple[int, int, int]]:
+        """Splits bytes that go on from row to row: each part's offset, address and size."""
+        row, rows, _ = self.extent
+        first, done = x + y * row, 0
+        require(first + size <= row * rows)
+        while done < size:
+            y, x = divmod(first + done, row)
+            part = size if self._pitch == row else min(size - done, row - x)
+            yield done, self._memory.start + x + y * self._pitch, part
+            done += part
 
     def destroy(self) -> None:
         super().destroy()

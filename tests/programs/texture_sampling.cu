@@ -66,7 +66,7 @@ void check_geometries(cudaTextureDesc settings) {
     Array<float> out(5 * COUNT);
     sample<<<COUNT / 64, 64>>>(t, settings.normalizedCoords, out.device);
     out.download();
-    // A line has a row of border on either side, which the filter reaches.
+    // A filtered line is half border, which texture_rounding.cu checks.
     bool lines = settings.addressMode[0] != cudaAddressModeBorder || !settings.filterMode;
     for (int i = 0; i < COUNT; i++) {
         if (lines) CHECK_CLOSE(out[5 * i], expected(i, 1, settings), 0);

@@ -1,4 +1,5 @@
 // Surface loads and stores of several widths and geometries, and what happens beyond the edge.
+// stderr: ^zluda: kernel trap_beyond.* failed
 #include "textures.h"
 
 const int W = 8, H = 4, D = 3;
@@ -44,6 +45,18 @@ void check_geometries() {
     for (int i = 0; i < W * H * D; i++) CHECK_EQUAL(texels[i], -i);
 }
 
+__global__ void write_word(cudaSurfaceObject_t surface) { surf2Dwrite(0x04030201, surface, 4, 1); }
+
+void check_odd_rows() {
+    unsigned char bytes[33];
+    for (int i = 0; i < 33; i++) bytes[i] = 100 + i;
+    cudaArray_t array = new_array<unsigned char>({11, 3, 0}, cudaArraySurfaceLoadStore);
+    OK(cudaMemcpyToArray(array, 0, 0, bytes, 33, cudaMemcpyHostToDevice));
+    write_word<<<1, 1>>>(new_surface(array));
+    copy_all(array, bytes, cudaMemcpyDeviceToHost);
+    for (int i = 0; i < 33; i++) CHECK_EQUAL(bytes[i], 15 <= i && i < 19 ? i - 14 : 100 + i);
+}
+
 __global__ void reach_beyond(cudaSurfaceObject_t surface, int *out) {
     out[0] = surf2Dread<int>(surface, -4, 1, cudaBoundaryModeClamp);
     out[1] = surf2Dread<int>(surface, 4 * W, H, cudaBoundaryModeClamp);
@@ -72,5 +85,6 @@ void check_edges() {
 
 int main() {
     check_geometries();
+    check_odd_rows();
     check_edges();
 }

@@ -25,9 +25,8 @@ def _locate(code: Emitter, form: Form, operand: str) -> tuple[Place, Term]:
         axes.append((index, field(descriptor, extent) - 1, pitch))
     offset, inside = code.constant(0), code.constant(1, I1)
     for index, last, pitch in axes:
-        nearest = index.min(last).max(0)
-        offset += nearest * pitch
-        inside &= nearest.eq(index)
+        offset += index.min(last).max(0) * pitch
+        inside &= (index >= 0) & (index <= last)
     if "trap" in form:
         with code.guarded(~inside):
             code.op(Op.TRAP, attr=Fault.ILLEGAL_ADDRESS)

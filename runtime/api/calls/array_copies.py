@@ -100,28 +100,32 @@ def cudaMemcpy2DArrayToArray(
 def cudaMemcpyToArray(
     caller: Caller, array: CudaArray, x: u64, y: u64, source: Pointer, size: u64, way: Direction
 ) -> None:
-    linear(array.run(x, y, size), source, size, to_device(way)).run(caller.stream())
+    for done, start, part in array.runs(x, y, size):
+        linear(start, source + done, part, to_device(way)).run(caller.stream())
 
 
 @api
 def cudaMemcpyToArrayAsync(
     array: CudaArray, x: u64, y: u64, source: Pointer, size: u64, way: Direction, stream: Stream
 ) -> None:
-    linear(array.run(x, y, size), source, size, to_device(way)).start(stream)
+    for done, start, part in array.runs(x, y, size):
+        linear(start, source + done, part, to_device(way)).start(stream)
 
 
 @api
 def cudaMemcpyFromArray(
     caller: Caller, target: Pointer, array: CudaArray, x: u64, y: u64, size: u64, way: Direction
 ) -> None:
-    linear(target, array.run(x, y, size), size, from_device(way)).run(caller.stream())
+    for done, start, part in array.runs(x, y, size):
+        linear(target + done, start, part, from_device(way)).run(caller.stream())
 
 
 @api
 def cudaMemcpyFromArrayAsync(
     target: Pointer, array: CudaArray, x: u64, y: u64, size: u64, way: Direction, stream: Stream
 ) -> None:
-    linear(target, array.run(x, y, size), size, from_device(way)).start(stream)
+    for done, start, part in array.runs(x, y, size):
+        linear(target + done, start, part, from_device(way)).start(stream)
 
 
 @api
@@ -137,7 +141,8 @@ def cudaMemcpyArrayToArray(
     way: Direction,
 ) -> None:
     from_device(way)
-    cudaMemcpyToArray(caller, to, to_x, to_y, origin.run(x, y, size), size, way)
+    for done, start, part in origin.runs(x, y, size):
+        cudaMemcpyToArray(caller, to, to_x + done, to_y, start, part, way)
 
 
 @api
