@@ -6,8 +6,10 @@ from runtime.backends.gpu.abi import RAGGED, WIDE
 from runtime.backends.level_zero.modules import build_flags
 from tests.support import intel
 from tests.support.commands import ZLUDA, assert_passed, run
+from tests.support.emulation import launcher
 from tests.support.toolkit import PROGRAMS, build, source_file
 from tests.test_gpu_targets import REFUSED
+from tests.test_programs import check_program
 from translator.pipeline import compile_kernel, show_kernel
 from translator.ptx import PtxModule
 
@@ -38,6 +40,32 @@ def test_modules_are_valid_and_compile_for_intel_gpus(program, tmp_path):
         for gpu in (intel.CONSUMER_GPU, intel.DATA_CENTRE_GPU):
             code = intel.compile_for(gpu, path, build_flags(compiled))
             assert code.simd_width == 32 or not compiled.whole_warps
+
+
+@pytest.mark.parametrize("name", ["flow_branches", "address_wraparound"])
+def test_programs_that_the_cpu_runtime_vectorises_wrongly_are_right_as_scalars(name, tmp_path):
+    environment = {"CL_CONFIG_CPU_VECTORIZER_MODE": "1", "ZLUDA_CACHE_DIR": tmp_path}
+    check_program(PROGRAMS / f"{name}.cu", launcher("level-zero"), environment)
+
+
+RECURSION = """
+#include "check.h"
+__device__ __noinline__ int depth(int n) { return n ? depth(n - 1) * 3 ^ n : 0; }
+__global__ void descend(int *out, int n) { *out = depth(n); }
+int main() {
+    Array<int> out(1);
+    descend<<<1, 1>>>(out.device, 100);
+    OK(cudaDeviceSynchronize());
+    descend<<<1, 1>>>(out.device, 100000);
+    CHECK(cudaDeviceSynchronize() != cudaSuccess);
+}
+"""
+
+
+def test_recursion_that_outgrows_its_stack_is_a_fault():
+    result = run(*launcher("level-zero"), build(source_file(RECURSION)))
+    assert_passed(result)
+    assert "stack" in result.stderr
 
 
 KERNELS = """

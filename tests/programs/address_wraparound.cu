@@ -1,4 +1,5 @@
 // Indexes that rise by one from lane to lane, but wrap round in the middle of a warp.
+// not on level-zero: Intel's CPU runtime vectorises it wrongly (see tests/test_spirv.py)
 #include "check.h"
 
 #include <climits>

@@ -1,4 +1,5 @@
 // Branches that split a warp, mixed with branches that do not.
+// not on level-zero: Intel's CPU runtime vectorises it wrongly (see tests/test_spirv.py)
 #include "same_as_host.h"
 
 // The loop keeps nvcc from turning a branch that calls this into a select.

@@ -26,6 +26,9 @@ from translator.ir import (
 )
 from translator.ir.editing import carry_in_variables, demote_phis, redirect, rewrite
 from translator.ir.flow import Dominators, depth_first
+from translator.passes import run_pass
+from translator.passes.make_reducible import make_reducible
+from translator.passes.promote_variables import promote_variables
 from translator.targets.gpu.independent_lanes import BARRIERS, is_threads_own
 from translator.targets.layout import THREAD_AXES
 
@@ -53,14 +56,13 @@ def isolate_barriers(entry: Function) -> None:
 
 
 def attend_barriers(entry: Function) -> bool:
-    """Needs isolated barriers and closed loops. If it gives False, it has changed nothing.
-
-    It may leave variables behind.
-    """
+    """Needs isolated barriers and closed loops. If it gives False, it has changed nothing."""
     course = _Course(entry, _reads_constant)
     if course.allows_bystanders():
         if course.departures:
             _Bystanders(entry, course)
+            run_pass(make_reducible, entry)
+            run_pass(promote_variables, entry)
         return True
     # Without a race, threads that read one address between two barriers see one value. But a
     # bystander could not compute it: it skips the stores that come before.

@@ -35,6 +35,7 @@ from translator.native import compile_function
 from translator.targets.layout import THREAD_AXES
 
 BARRIERS = (Op.BARRIER, Op.BARRIER_COUNT)
+_POLLS = (Op.LOAD, Op.ATOMIC, Op.COMPARE_EXCHANGE)
 _STATES = {
     Op.SHUFFLE: State.SHUFFLING,
     Op.BALLOT: State.VOTING,
@@ -112,7 +113,7 @@ def polls_own_block(schedule: Schedule) -> bool:
     has_barriers = any(each.op in BARRIERS for b in schedule.order for each in b.instructions)
     for loop in schedule.waiting_loops:
         inside = [each for block in loop.blocks for each in block.instructions]
-        spaces = {each.attr.space for each in inside if each.op is Op.LOAD}
+        spaces = {each.attr.space for each in inside if each.op in _POLLS}
         idle = not any(each.op is Op.STORE or each.op in BARRIERS for each in inside)
         if idle and spaces and (Space.SHARED in spaces or not has_barriers):
             return True

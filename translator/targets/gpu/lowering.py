@@ -3,6 +3,7 @@
 from runtime.backends.gpu.abi import IN_PARTS, Preamble
 from runtime.kernel_record import CompiledKernel
 from runtime.native import sizeof
+from translator.analysis.schedule import Schedule
 from translator.analysis.waiting import may_wait_for_lanes
 from translator.ir import Function, Kernel
 from translator.passes import run_pass
@@ -61,17 +62,19 @@ class LoweredKernel(Translation):
 
 
 def _let_threads_wait(entry: Function, hardware: Hardware) -> None:
-    whole_block = hardware.barriers_need_all
-    if whole_block:
+    def schedule_lanes() -> Schedule:
+        run_pass(close_loops, entry)
+        return independent_lanes.analyse(entry, hardware.wave).schedule
+
+    if hardware.barriers_need_all:
         run_pass(isolate_barriers, entry)
-    run_pass(close_loops, entry)
-    schedule = independent_lanes.analyse(entry, hardware.wave).schedule
-    in_rounds = independent_lanes.needs_rounds(schedule)
-    if whole_block and not in_rounds:
-        in_rounds = independent_lanes.polls_own_block(schedule) or not attend_barriers(entry)
-    if in_rounds:
+    schedule = schedule_lanes()
+    lanes_wait, whole_block = independent_lanes.needs_rounds(schedule), False
+    if hardware.barriers_need_all:
+        whole_block = independent_lanes.polls_own_block(schedule) or not attend_barriers(entry)
+        if lanes_wait and not whole_block:  # There may be bystanders now.
+            schedule = schedule_lanes()
+    if lanes_wait or whole_block:
         independent_lanes.run_in_rounds(entry, schedule, hardware.wave, whole_block)
-        run_pass(inline_calls, entry)
-    if in_rounds or whole_block:
-        run_pass(make_reducible, entry)
-        run_pass(promote_variables, entry)
+        for transform in (inline_calls, make_reducible, promote_variables):
+            run_pass(transform, entry)

@@ -27,10 +27,10 @@ _DEPTH = 12
 
 
 class Element(NamedTuple):
-    """The address `start + index * size`."""
+    """The address `start + number * size`."""
 
     start: Value
-    index: Value
+    number: Value
     size: int
 
 
@@ -96,8 +96,9 @@ def rebase_walking_addresses(function: Function) -> None:
 def _rebase(walker: Instruction) -> tuple[Instruction, Instruction] | None:
     """Turns the phi into a sum. Gives the distance's new phi and its step, in no block yet."""
     for first, following in (walker.args, walker.args[::-1]) if len(walker.args) == 2 else ():
-        advances = isinstance(following, Instruction) and following.op is Op.ADD
-        if isinstance(first, Constant) or not advances or following.args.count(walker) != 1:
+        if isinstance(first, Constant) or isinstance(following, Constant):
+            continue
+        if following.op is not Op.ADD or following.args.count(walker) != 1:
             continue
         distance = Instruction(Op.PHI, walker.type, [], blocks=walker.blocks)
         steps = [distance if each is walker else each for each in following.args]

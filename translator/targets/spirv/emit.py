@@ -176,7 +176,7 @@ class _SpirvFunction(ScalarEmitter[Writer]):
             start = out.point_as(out.module.pointer(storage, *kind), first)
         else:
             start = self._pointer(element.start, space, *kind)
-        return out.point_as(wanted, self._step(start, self._index(element.index)))
+        return out.point_as(wanted, self._step(start, self._index(element.number)))
 
     def _step(self, pointer: Operand, elements: Operand) -> Operand:
         return self.out.value("PtrAccessChain", pointer.type, pointer, elements)

@@ -1,4 +1,4 @@
-"""Whether a kernel could tell that the hardware's sub-groups are not CUDA's warps.
+"""Finds the kernels whose warps must run in lock-step, and keeps them fit for it.
 
 Code that counts on a warp's lock-step does not say so, but its threads need memory to talk by.
 """
@@ -46,16 +46,20 @@ def pin_dispatchers(function: Function) -> None:
     A block that synchronises is never copied.
     """
     for loop in Loops(Dominators.of(function)):
-        end, phis = loop.header.terminator, list(loop.header.phis())
-        test = (
-            end.args[0]
-            if all(target in loop.blocks for target in end.blocks) and end.args
-            else None
-        )
-        if test in phis or (isinstance(test, Instruction) and any(a in phis for a in test.args)):
-            loop.header.instructions.insert(
-                -1, Instruction(Op.WARP_SYNC, VOID, [Constant(I32, -1)])
-            )
+        head = loop.header
+        if all(target in loop.blocks for target in head.successors) and _dispatches(head):
+            head.instructions.insert(-1, Instruction(Op.WARP_SYNC, VOID, [Constant(I32, -1)]))
+
+
+def _dispatches(block: Block) -> bool:
+    """Whether it branches on a phi that only chooses between numbers."""
+    tests = [each for each in block.terminator.args if isinstance(each, Instruction)]
+    tested = [*tests, *(operand for test in tests for operand in test.args)]
+    return any(
+        all(isinstance(each, Constant) or each.op in (Op.PHI, Op.SELECT) for each in phi.args)
+        for phi in block.phis()
+        if phi in tested
+    )
 
 
 def _all(functions: list[Function]) -> Iterator[Instruction]:
