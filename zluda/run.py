@@ -61,7 +61,7 @@ def main(words: list[str] | None = None) -> int:
 
 def _choose_backend(variables: dict[str, str]) -> dict[str, str]:
     chosen = automatic.variables_for(variables.get("ZLUDA_BACKEND", "auto"))
-    if "ZLUDA_VERIFY" in variables and chosen.get("ZLUDA_BACKEND", "cpu") == "cpu":
+    if variables.get("ZLUDA_VERIFY") and chosen.get("ZLUDA_BACKEND", "cpu") == "cpu":
         raise UsageError("--verify compares a GPU with the CPU, and this run has no GPU")
     return chosen
 

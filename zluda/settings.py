@@ -26,6 +26,12 @@ def _capability_text(text: str) -> str:
     return text
 
 
+def _switch(text: str) -> str:
+    if text not in ("0", "1"):
+        raise UsageError(f"{text!r} is neither 0 nor 1")
+    return text.strip("0")
+
+
 def trace_file(path: str) -> str:
     path = _absolute(path)
     existing = path if os.path.exists(path) else os.path.dirname(path)
@@ -51,7 +57,7 @@ def _absolute(path: str) -> str:
 OPTIONS = {
     "--backend": ("ZLUDA_BACKEND", _backend_name),
     "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", _capability_text),
-    "--verify": ("ZLUDA_VERIFY", str),
+    "--verify": ("ZLUDA_VERIFY", _switch),
     "--trace": ("ZLUDA_TRACE", trace_file),
     "--cache-dir": ("ZLUDA_CACHE_DIR", _absolute),
 }
