@@ -6,7 +6,7 @@ from tests.support.toolkit import directive
 from tests.test_programs import SOURCES, check_program
 
 SAMPLE = {
-    "gfx1100": ("api_memory", "api_graphs", "device_printf", "memory_shared"),
+    "gfx1100": ("api_memory", "api_graphs", "device_printf", "memory_shared", "texture_rounding"),
     "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables"),
     "gfx942": ("call_virtual", "warp_votes", "wait_for_host"),
     "level-zero": ("api_memory", "api_launches", "groups_grid_sync", "warp_votes"),

@@ -15,9 +15,9 @@ TEMPLATE = """\
 .version 8.0
 .target sm_90
 .address_size 64
-.extern .func missing(); .extern .func cudaLaunchDeviceV2(); .extern .global .u32 absent;
-.func takes_word(.param .b32 x) { ret; }
-.entry good() { ret; }
+.extern .func cudaLaunchDeviceV2(); .extern .func cudaGraphSetConditional();
+.extern .func missing(); .func takes_word(.param .b32 x) { ret; }
+.extern .global .u32 absent; .entry good() { ret; }
 .entry bad(.param .u64 argument)
 {
     .reg .b32 %r<4>; .reg .b64 %rd<2>; .reg .pred p; /* two
@@ -36,8 +36,9 @@ TEMPLATE = """\
             r"wgmma.fence.sync.aligned is not supported \(it needs sm_90a",
         ),
         ("barrier.cluster.wait;", "clusters"),
-        ("tex.1d.v4.f32.s32 {%r0,%r1,%r2,%r3}, [%rd1, {%r1}];", "textures"),
+        ("sured.b.add.1d.u32.trap [%rd1, {%r1}], %r1;", "surface"),
         ("call cudaLaunchDeviceV2;", "dynamic parallelism"),
+        ("call cudaGraphSetConditional;", "steer a graph"),
         ("frobnicate.u32 %r1;", "frobnicate.u32 is not supported"),
         ("add.sideways.f32 %r1, %r2, %r3;", "add.sideways.f32 is not supported"),
         ("add.rn.rz.f32 %r1, %r2, %r3;", "add.rn.rz.f32 is not supported"),
