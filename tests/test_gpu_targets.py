@@ -17,7 +17,7 @@ from translator.ptx import PtxModule
 # Between them: calls, recursion, local memory, messages, the heap, rounds and every atomic.
 SAMPLE = ("call_recursion", "device_printf", "device_malloc", "wait_locks", "atomics_float")
 FAMILIES = ("gfx1030", "gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950")
-REFUSED = ("fault_no_ptx", "fault_unsupported_instruction")
+REFUSED = ("fault_dynamic_parallelism", "fault_no_ptx", "fault_unsupported_instruction")
 
 
 def pytest_generate_tests(metafunc):
