@@ -109,32 +109,46 @@ class _Floating:
         return self._apply(values, mode, floats.NEAREST)
 
     def _apply(self, values, mode, direction):
-        results = self.operation.function(*(self._source(each, mode, direction) for each in values))
+        sources = [self._source(value, mode, direction) for value in values]
+        results = self.operation.function(*sources)
         if isinstance(results, tuple):
-            return self._result(results[0], mode, direction), *results[1:]
-        return self._result(results, mode, direction)
+            return self._result(results[0], sources, mode, direction), *results[1:]
+        return self._result(results, sources, mode, direction)
 
     def _source(self, value, mode, direction):
         if value.dtype.kind != "f":
             return value
-        if self.operation.denormals != "kept":
-            value = self._flush_unless(floats.KEEP_INPUT_DENORMALS, value, mode)
+        always = self.operation.denormals == "kept"
+        if not always and not self._keeps(floats.KEEP_INPUT_DENORMALS, value.dtype, mode):
+            value = floats.flush(value)
         # numpy rounds f16 arithmetic only to nearest.
         return value.astype(F64) if direction and value.dtype == F16 else value
 
-    def _result(self, value, mode, direction):
+    def _result(self, raw, sources, mode, direction):
         if self.result_type.kind != "f":
-            return value
-        if self.factor != 1:
-            value = value * self.factor
-        value = floats.narrow(value, self.result_type, direction)
-        value = self._flush_unless(floats.KEEP_OUTPUT_DENORMALS, value, mode)
+            return raw
+        scaled = raw if self.factor == 1 else raw * self.factor
+        value = floats.narrow(scaled, self.result_type, direction)
+        if not self._keeps(floats.KEEP_OUTPUT_DENORMALS, self.result_type, mode):
+            value = self._flush_result(value, raw, sources, direction)
         if self.clamps:
             keeps_nan = np.isnan(value) & (not mode & floats.DX10_CLAMP)
             value = np.where((value > 0) | keeps_nan, np.minimum(value, 1), 0)
         return value
 
-    def _flush_unless(self, keeping, value, mode):
-        if floats.denormals(mode, value.dtype) & keeping and self.operation.denormals != "flushed":
-            return value
+    def _flush_result(self, value, raw, sources, direction):
+        """Also flushes what reached the least normal number only by a denormal's coarser rounding.
+
+        This is IEEE 754's "tininess after rounding". It is an assumption: the guides do not say.
+        """
+        least = np.finfo(value.dtype).smallest_normal
+        if self.operation.rounds and (abs(value) == least).any():
+            if raw.dtype == value.dtype:
+                wide = (each.astype(F64) if each.dtype.kind == "f" else each for each in sources)
+                raw = self.operation.function(*wide)
+            doubled = floats.narrow(2 * self.factor * raw, value.dtype, direction)
+            value = np.where(abs(doubled) < 2 * least, value * 0, value)
         return floats.flush(value)
+
+    def _keeps(self, which, dtype, mode):
+        return floats.denormals(mode, dtype) & which and self.operation.denormals != "flushed"
