@@ -87,14 +87,19 @@ void run_together(cl_command_queue queue, cl_kernel kernel, Shape grid, Shape gr
   run(queue, kernel, {}, threads, group);
 }
 
-// The next group starts when the last has ended, or seems to wait.
+// The next group starts when the last has ended, or when none has for a while. That while grows
+// with their number, since those that spin take the cores from the one that they wait for.
 void run_in_order(cl_kernel kernel, Shape grid, Shape group, size_t resident) {
+  size_t groups = grid[0] * grid[1] * grid[2];
+  auto patience = groups <= resident ? 1ms : 20ms;  // A grid that fits may need all its groups.
   std::list<std::future<void>> running;
   auto ended = [](auto &each) { return each.wait_for(0s) == std::future_status::ready; };
-  for (size_t next = 0; next < grid[0] * grid[1] * grid[2]; next++) {
+  for (size_t next = 0; next < groups; next++) {
     while (running.remove_if(ended), running.size() >= resident) std::this_thread::sleep_for(1ms);
     Shape index = {next % grid[0], next / grid[0] % grid[1], next / grid[0] / grid[1]};
     running.push_back(std::async(std::launch::async, run_one_group, kernel, index, group));
-    running.back().wait_for(10ms);
+    while (running.back().wait_for(patience * running.size()) == std::future_status::timeout &&
+           running.remove_if(ended) && !running.empty()) {
+    }
   }
 }
