@@ -130,3 +130,8 @@ def test_bad_text_is_refused_with_its_line(text, line, cause):
     with pytest.raises(TranslationError, match=cause) as refusal:
         PtxModule(text.encode()).record()
     assert refusal.value.line == line
+
+
+def test_ptx_from_before_address_size_is_read():
+    module = PtxModule(b".version 1.4\n.target sm_13\n.entry old(.param .u64 out) { exit; }")
+    assert "exit" in module.kernel_text("old")

@@ -215,7 +215,8 @@ class PtxModule:
 
     def _function(self, start: int, line: int, is_kernel: bool) -> int:
         text = self.text
-        if self._address_size != 64:
+        # Before PTX 2.3 there was no directive, and addresses were as wide as the host's.
+        if self._address_size != 64 and self.version >= (2, 3):
             raise TranslationError(
                 "PTX with 32-bit addresses is not supported", help="add .address_size 64"
             )
