@@ -51,3 +51,9 @@ def test_forms_match_the_hardware_on_amd_gpus(forms, device, request, tmp_path):
     first = list(PROCESSORS).index(device)
     chosen = forms if request.config.getoption("thorough") else forms[first::6]
     check_forms(chosen, "varying", launcher(device), tmp_path)
+
+
+@pytest.mark.parametrize("forms", [FORMS, FLUSHABLE], ids=["all", "flushable"])
+def test_forms_match_the_hardware_on_intel_gpus(forms, request, tmp_path):
+    chosen = forms if request.config.getoption("thorough") else forms[::11]
+    check_forms(chosen, "varying", launcher("level-zero"), tmp_path)

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.emulation import launcher
 from tests.support.toolkit import ROOT
 
 
@@ -14,3 +15,9 @@ def test_random_kernels_compute_the_right_bytes(isa, first_seed, request):
     command = sys.executable, "-m", "tests.random_programs", str(first_seed), str(count)
     environment = {"ZLUDA_CPU_ISA": isa}
     assert_passed(run(ZLUDA_RUN, *command, env=environment, cwd=ROOT, timeout=6 * count))
+
+
+def test_random_kernels_compute_the_right_bytes_on_intel_gpus(request):
+    count = 80 if request.config.getoption("thorough") else 4
+    command = sys.executable, "-m", "tests.random_programs", "0", str(count)
+    assert_passed(run(*launcher("level-zero"), *command, cwd=ROOT, timeout=30 * count))

@@ -91,7 +91,8 @@ def _is_atomic(type: Type, length: int, access: Access) -> bool:
 def _ordering(out: Writer, type: Type, access: Access) -> tuple[Operand, Operand]:
     if type.size == I64.size:
         out.module.require("Int64Atomics")
-    return _SCOPES[access.scope], semantics(access.order)
+    unordered_in_block = access.space is Space.SHARED and access.order not in _ORDERS
+    return WORK_GROUP if unordered_in_block else _SCOPES[access.scope], semantics(access.order)
 
 
 def _manner(type: Type, length: int, access: Access) -> str:
