@@ -86,7 +86,12 @@ def function(form: Form, a: Term) -> Term:
 
 @computes(f"min|max [ftz] [NaN] [xorsign] [abs] {_ANY}")
 def extreme(form: Form, a: Term, b: Term) -> Term:
-    return _in_single(form, floats.extreme, a, b)
+    result = _in_single(form, floats.extreme, a, b)
+    if "xorsign" not in form:
+        return result
+    # The signs come from the operands' own bits, since widening may lose a NaN's.
+    halves = zip(result.split(I16), (a ^ b).split(I16), strict=True)
+    return join([h.eq(0x7FFF).select(h, h & 0x7FFF | signs & 0x8000) for h, signs in halves])
 
 
 @rule(f"setp {FLOAT_TEST} [ftz] {_ANY}")

@@ -35,8 +35,9 @@ def may_store(start: u64, size: u64) -> int:
 def allow(start: int, size: int) -> None:
     with _lock:
         allowed = _emptied.pop() if _emptied else _link()
-        allowed.start = start
-        allowed.size = size
+        # Whole words, since an atomic on 16 bits exchanges the word around them.
+        allowed.start = start & -4
+        allowed.size = (start + size + 3 & -4) - allowed.start
         _in_use[start] = allowed
 
 
