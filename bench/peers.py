@@ -1,29 +1,19 @@
 """Installs PoCL, which beside Intel's is the OpenCL runtime that we are measured against."""
 
-import asyncio
 from pathlib import Path
 
-from tests.support.toolkit import BUILD
+from tests.emulation import conda
 
-POCL = BUILD / "peers/pocl"
+
+def pocl() -> Path:
+    """Also holds the OpenCL headers and the loader that the host program is linked against."""
+    return conda.install("pocl", ["pocl-cpu=7.1"])
 
 
 def pocl_environment() -> dict[str, str | Path]:
-    """Also brings the OpenCL headers and the loader that the host program is linked against."""
-    done = POCL / ".installed"
-    if not done.exists():
-        asyncio.run(_install_from_conda_forge("pocl-cpu=7.1", POCL))
-        done.touch()
+    prefix = pocl()
     return {
-        "OCL_ICD_VENDORS": POCL / "etc/OpenCL/vendors",
-        "LD_LIBRARY_PATH": POCL / "lib",
-        "POCL_CACHE_DIR": POCL / "cache",
+        "OCL_ICD_VENDORS": prefix / "etc/OpenCL/vendors",
+        "LD_LIBRARY_PATH": prefix / "lib",
+        "POCL_CACHE_DIR": prefix / "cache",
     }
-
-
-async def _install_from_conda_forge(package: str, prefix: Path) -> None:
-    import rattler  # A GPU machine that runs only the NVIDIA benchmarks may lack it.
-
-    machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [package], virtual_packages=machine)
-    await rattler.install(records, prefix, show_progress=False)

@@ -42,7 +42,7 @@ def opencl_sides() -> list[Side]:
 def opencl_host(source: str, *flags: str) -> Callable[[str], list[Path]]:
     """One program for all kernels. PoCL brings the headers and the loader."""
     peers.pocl_environment()
-    linking = "-cudart=none", f"-I{peers.POCL}/include", f"-L{peers.POCL}/lib", "-lOpenCL"
+    linking = "-cudart=none", f"-I{peers.pocl()}/include", f"-L{peers.pocl()}/lib", "-lOpenCL"
     host = build(HOSTS / source, flags=["-O2", *linking, *flags])
     return lambda _: [host]
 

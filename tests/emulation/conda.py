@@ -1,11 +1,12 @@
 """Installs vendors' runtimes from conda-forge."""
 
 import asyncio
+from pathlib import Path
 
 from tests.emulation import prefixes
 
 
-def install(name, specifications, only=None):
+def install(name: str, specifications: list[str], only: list[str] | None = None) -> Path:
     """A prefix that holds the packages. `only` names those of their dependencies to take."""
     wanted = specifications, only
     return prefixes.provide(name, wanted, lambda prefix: asyncio.run(_install(prefix, *wanted)))
