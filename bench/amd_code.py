@@ -38,7 +38,17 @@ def ours(source: Path, target: str) -> str:
 def clangs(source: Path, target: str) -> str:
     clang = install("clang", ["clang-22"]) / "bin/clang-22"
     libraries = install("device-libs", ["rocm-device-libs"], only=["rocm-device-libs"])
-    command = [clang, "-x", "hip", "--cuda-device-only", "-nogpuinc", "-O3", "-S", "-o", "-"]
+    command: list[str | Path] = [
+        clang,
+        "-x",
+        "hip",
+        "--cuda-device-only",
+        "-nogpuinc",
+        "-O3",
+        "-S",
+        "-o",
+        "-",
+    ]
     command += [f"--offload-arch={target}", "-mcode-object-version=5", "-include"]
     command += [HOSTS / "hip_words.h", f"--rocm-device-lib-path={libraries}/lib/amdgcn/bitcode"]
     return subprocess.check_output([*command, source], text=True)
