@@ -23,13 +23,14 @@ class Watcher {
     this.stopwatch = new Stopwatch(({ name, category, stream, details }, start, end) =>
       this.add('work', [name, category, stream, details, start, end]),
     );
-    const hooked = new Set();
+    // Hooks take effect at the next native call. With none between them, all start together.
+    const calls = new Map();
     for (const call of settings.calls) {
       for (const address of this.addressesOf(call)) {
-        if (!hooked.has(String(address))) this.hook(address, call);
-        hooked.add(String(address));
+        if (!calls.has(String(address))) calls.set(String(address), call);
       }
     }
+    for (const [address, call] of calls) this.hook(ptr(address), call);
   }
 
   report(memory = this.memory()) {
