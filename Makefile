@@ -23,7 +23,7 @@ demo: $(VENV) $(NVCC)
 	$(BIN)/zluda-run build/path_tracer build/path_tracer.png
 
 test: lint $(TOOLKITS)
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --timeout 300
 
 # Runs every program on every emulated GPU, where `make test` runs a sample.
 test-full: lint $(TOOLKITS)

@@ -1,6 +1,7 @@
 """Options and fixtures that all tests share."""
 
 import os
+import signal
 
 import pytest
 
@@ -17,6 +18,11 @@ def pytest_addoption(parser):
         help="run every conformance form in every mode, 2000 random kernels, and every program on "
         "every emulated GPU",
     )
+
+
+def pytest_configure():
+    # A shell's background jobs ignore SIGINT, and so would the programs that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
