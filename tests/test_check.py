@@ -54,7 +54,9 @@ def is_refused(source):
         return False
     cases = map(shlex.split, directive(source, "cases").split("|"))
     said = "".join(run(ZLUDA_RUN, build(source), *case).stderr for case in cases)
-    return bool(re.search(r"zluda: cannot (run kernel|load device code)|not implemented", said))
+    # What a program hands over as "a module" at run time is in no file for `check` to see.
+    refusal = r"zluda: cannot (run kernel|load device code from (?!a module))|not implemented"
+    return bool(re.search(refusal, said))
 
 
 def test_kernels_are_grouped_by_cause(tmp_path):
