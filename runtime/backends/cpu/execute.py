@@ -1,5 +1,6 @@
 """Runs the blocks of a grid on the calling thread, beside any others that do the same."""
 
+from runtime import libc
 from runtime.backends.cpu.executor import (
     MAX_RESIDENTS,
     Executor,
@@ -11,17 +12,15 @@ from runtime.backends.cpu.executor import (
 from runtime.backends.cpu.faults import catch_faults, release_faults
 from runtime.backends.cpu.grid import MAX_PARTS, PART_STRIDE, Device, Grid, block_count
 from runtime.backends.cpu.residents import new_stack, prepare_resident
-from runtime.backends.cpu.strands import advance, calloc, discard_strands, entry_of, start_strands
+from runtime.backends.cpu.strands import advance, discard_strands, entry_of, start_strands
 from runtime.backends.cpu.warp import Block, Context, ImageHeader
 from runtime.native import (
-    Extern,
     Record,
     address,
     assembly,
     atomic_add,
     atomic_load,
     call,
-    i32,
     inline,
     local,
     native,
@@ -31,8 +30,6 @@ from runtime.native import (
     static,
     u32,
 )
-
-sched_yield, sched_getcpu = Extern("sched_yield"), Extern("sched_getcpu", i32)
 
 _DEFAULT_FLOAT_CONTROL = 0x1F80
 """MXCSR: round to nearest, keep subnormals, trap on nothing. The application's may differ."""
@@ -53,7 +50,7 @@ _created = static(_Word, "executors_created")
 @native
 def new_executor(device: Device, scratch: int) -> int:
     """`scratch` is `SCRATCH_BYTES` of untouched arena. Gives 0 if memory is short."""
-    executor = Executor.at(calloc(1, sizeof(Executor)))
+    executor = Executor.at(libc.calloc(1, sizeof(Executor)))
     if not address(executor):
         return 0
     executor.device, executor.scratch = address(device), scratch
@@ -66,7 +63,11 @@ def new_executor(device: Device, scratch: int) -> int:
 def execute(handle: int, grid: Grid) -> None:
     """Claim blocks until none is left, and return when those claimed have finished."""
     executor = Executor.at(handle)
-    executor.grid, executor.home, executor.parts_done = address(grid), max(0, sched_getcpu()), 0
+    executor.grid, executor.home, executor.parts_done = (
+        address(grid),
+        max(0, libc.sched_getcpu()),
+        0,
+    )
     if not _claim_chunk(executor):
         return
     catch_faults(executor)
@@ -192,6 +193,6 @@ def _interleave(executor: Executor) -> None:
         wants_another = count < share
         if stalls % _STALLS_PER_ADMISSION == 0:
             wants_another = True
-            sched_yield()
+            libc.sched_yield()
             if atomic_load(grid.fault):
                 abandon(executor, grid.fault, 0)

@@ -7,11 +7,11 @@ predecessor, and a launch begins by putting one back on top.
 
 from typing import Annotated
 
+from runtime import libc
 from runtime.backends.cpu.executor import Executor, abandon
 from runtime.kernel_record import Fault
 from runtime.native import (
     Array,
-    Extern,
     Record,
     Routine,
     address,
@@ -26,11 +26,6 @@ from runtime.native import (
     static,
     u32,
 )
-
-sigaction, raise_signal = Extern("sigaction", i32), Extern("raise", i32)
-pthread_once, pthread_key_create = Extern("pthread_once"), Extern("pthread_key_create")
-pthread_getspecific = Extern("pthread_getspecific")
-pthread_setspecific = Extern("pthread_setspecific")
 
 _SIGBUS, _SIGSEGV = 7, 11
 _SIG_IGN = 1
@@ -82,7 +77,7 @@ handlers = static(Handlers, "fault_handlers")
 
 @native
 def _on_signal(number: i32, information: Information, interrupted: Interrupted, entry: i32) -> None:
-    executor = Executor.at(pthread_getspecific(handlers.key))
+    executor = Executor.at(libc.pthread_getspecific(handlers.key))
     sent = information.code <= 0
     if address(executor) and executor.block and not sent:
         registers = interrupted.registers
@@ -95,9 +90,9 @@ def _on_signal(number: i32, information: Information, interrupted: Interrupted, 
         call(theirs.handler, number, information, interrupted)
         return
     # Step aside, and let the kernel deliver it again: a fault repeats by itself.
-    sigaction(number, theirs, 0)
+    libc.sigaction(number, theirs, 0)
     if sent:
-        raise_signal(number)
+        libc.raise_signal(number)
 
 
 _entries = Routine(
@@ -119,7 +114,7 @@ _entries = Routine(
 
 @inline
 def _is_ours(number: i32, found: Action) -> bool:
-    sigaction(number, 0, found)
+    libc.sigaction(number, 0, found)
     return 0 <= found.handler - address(_entries) < _ENTRIES * _ENTRY_BYTES
 
 
@@ -130,23 +125,23 @@ def _install(number: i32) -> None:
     if _is_ours(number, local(Action)):
         return
     handlers.count += 1
-    sigaction(number, 0, theirs)
+    libc.sigaction(number, 0, theirs)
     ours = local(Action)  # With their mask and flags, since it runs their handler.
     ours.handler, ours.mask[0] = address(_entries) + entry * _ENTRY_BYTES, theirs.mask[0]
     ours.flags = theirs.flags & ~_SA_RESETHAND | _SA_SIGINFO | _SA_ONSTACK
-    sigaction(number, ours, 0)
+    libc.sigaction(number, ours, 0)
 
 
 @native
 def _create_key() -> None:
-    pthread_key_create(address(handlers.key), 0)
+    libc.pthread_key_create(address(handlers.key), 0)
 
 
 @native
 def catch_faults(executor: Executor) -> None:
     """Send this thread's faults to `executor`, whenever that is running a block."""
-    pthread_once(address(handlers.once), address(_create_key))
-    pthread_setspecific(handlers.key, executor)
+    libc.pthread_once(address(handlers.once), address(_create_key))
+    libc.pthread_setspecific(handlers.key, executor)
     if not _is_ours(_SIGSEGV, local(Action)):
         while atomic_exchange(handlers.installing, 1):
             pass
@@ -157,4 +152,4 @@ def catch_faults(executor: Executor) -> None:
 
 @inline
 def release_faults() -> None:
-    pthread_setspecific(handlers.key, 0)
+    libc.pthread_setspecific(handlers.key, 0)

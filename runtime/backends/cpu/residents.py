@@ -1,5 +1,6 @@
 """The memory and the stacks that a block runs in, and what its kernel may call."""
 
+from runtime import libc
 from runtime.backends.cpu.executor import (
     MAX_RESIDENTS,
     Executor,
@@ -16,7 +17,7 @@ from runtime.backends.cpu.grid import (
     Grid,
     padded_width,
 )
-from runtime.backends.cpu.strands import calloc, meet, memcpy, pause, split
+from runtime.backends.cpu.strands import meet, pause, split
 from runtime.backends.cpu.warp import (
     ARENA_MARGIN,
     MAX_WARPS,
@@ -25,69 +26,61 @@ from runtime.backends.cpu.warp import (
     ImageHeader,
     Warp,
 )
+from runtime.concurrency import nanoseconds
 from runtime.kernel_record import LANES, MAX_LOCAL_BYTES, Fault
 from runtime.native import (
-    Extern,
-    Record,
     address,
     call,
     i32,
     inline,
-    local,
     native,
     offset,
-    record,
     sizeof,
     u32,
     u64,
 )
 
-mmap, mprotect = Extern("mmap"), Extern("mprotect", i32)
-memset, clock_gettime = Extern("memset"), Extern("clock_gettime")
-
-_READ_WRITE, _PRIVATE_ANONYMOUS_NORESERVE = 3, 0x4022
-_CLOCK_MONOTONIC = 1
-_PAGE = 4096
+_READ_WRITE = libc.PROT_READ | libc.PROT_WRITE
 
 # Shared and local addresses are signed 32-bit offsets and go unchecked, so no wild one may leave
 # the scratch range: it has 2 GB to spare on both sides.
 _WINDOW_BYTES = 1 << 30
 _FIRST_WINDOW = (SCRATCH_BYTES - MAX_RESIDENTS * _WINDOW_BYTES) // 2
 _SHARED_BYTES = 256 << 10
-_TOUCHED_BYTES = 3 * _PAGE
+_TOUCHED_BYTES = 3 * libc.PAGE
 _LOCAL_START = 256 << 20
 
 _STACK_BYTES = 16 << 20
 _STACK_RESERVE = 2 << 20
 """What a recursive function leaves for its own frame, for its callees and for signal handlers."""
-_STACK_SKEW = _PAGE + 11 * 64
+_STACK_SKEW = libc.PAGE + 11 * 64
 """Without it, the tops of all stacks would compete for the same few cache lines."""
 
 
 @native
 def new_stack(number: int) -> int:
     """The top of a stack above a guard page, or 0."""
-    bottom = mmap(0, _STACK_BYTES, _READ_WRITE, _PRIVATE_ANONYMOUS_NORESERVE, -1, 0)
-    if bottom == -1 or mprotect(bottom, _PAGE, 0):
+    bottom = libc.mmap(0, _STACK_BYTES, _READ_WRITE, libc.MAP_RESERVE, -1, 0)
+    if bottom == libc.MAP_FAILED or libc.mprotect(bottom, libc.PAGE, 0):
         return 0
     return bottom + _STACK_BYTES - number * _STACK_SKEW
 
 
 @native
 def _new_block(executor: Executor, slot: int) -> Block:
-    block = Block.at(calloc(1, sizeof(Block)))
+    block = Block.at(libc.calloc(1, sizeof(Block)))
     shared = executor.scratch + _FIRST_WINDOW + slot * _WINDOW_BYTES
     local_bytes = MAX_WARPS * LANES * MAX_LOCAL_BYTES
     if (
         not address(block)
-        or mprotect(shared - SHARED_SLACK, _SHARED_BYTES + 2 * SHARED_SLACK, _READ_WRITE)
-        or mprotect(
+        or libc.mprotect(shared - SHARED_SLACK, _SHARED_BYTES + 2 * SHARED_SLACK, _READ_WRITE)
+        or libc.mprotect(
             shared + _LOCAL_START - SHARED_SLACK, local_bytes + 2 * SHARED_SLACK, _READ_WRITE
         )
     ):
         abandon(executor, Fault.OUT_OF_MEMORY, 0)
     # A lane that is masked off is slow, though harmless, on a page that was never touched.
-    memset(shared - _PAGE, 0, _TOUCHED_BYTES)
+    libc.memset(shared - libc.PAGE, 0, _TOUCHED_BYTES)
     block.executor, block.processor, block.shared = address(executor), executor.index, shared
     block.ring.next = block.ring.previous = address(block.ring)
     support = block.support
@@ -120,8 +113,8 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     if not executor.residents[slot]:
         executor.residents[slot] = address(_new_block(executor, slot))
     block, grid = Block.at(executor.residents[slot]), Grid.at(executor.grid)
-    memcpy(block.launch, grid, offset(Grid, "fault"))
-    memcpy(block.device, executor.device, sizeof(Device))
+    libc.memcpy(block.launch, grid, offset(Grid, "fault"))
+    libc.memcpy(block.device, executor.device, sizeof(Device))
     block.store_limit = block.device.arena_bytes - ARENA_MARGIN
     header = ImageHeader.at(grid.image)
     width = padded_width(grid.block_size[0]) if header.padded else grid.block_size[0]
@@ -162,7 +155,7 @@ def _serve(warp: Warp, service: int, lane: u32) -> int:
     """Have the thread's own stack ask the runtime, whose interpreter must not run on ours."""
     executor, block = executor_of(warp), Block.at(warp.block)
     request = executor.request
-    memcpy(request.operands, warp.operands, SERVICE_OPERANDS * sizeof(int))
+    libc.memcpy(request.operands, warp.operands, SERVICE_OPERANDS * sizeof(int))
     position = warp.index * LANES + lane
     for axis in range(3):
         request.block[axis] = block.index[axis]
@@ -174,14 +167,6 @@ def _serve(warp: Warp, service: int, lane: u32) -> int:
     return executor.answer
 
 
-@record
-class _Time(Record):
-    seconds: int
-    nanoseconds: int
-
-
 @native
 def _clock(warp: Warp) -> int:
-    now = local(_Time)
-    clock_gettime(_CLOCK_MONOTONIC, now)
-    return now.seconds * 1_000_000_000 + now.nanoseconds
+    return nanoseconds()

@@ -4,17 +4,11 @@ Lanes that diverge normally stay in one strand, and the kernel's own masks order
 must wait for others, the strand forks like a process: each copy of the stack keeps its own lanes.
 """
 
+from runtime import libc
 from runtime.backends.cpu.executor import Executor, abandon, aim, executor_of, is_sentinel, switch
 from runtime.backends.cpu.warp import Block, Context, ImageHeader, Strand, Warp
 from runtime.kernel_record import LANES, Fault
-from runtime.native import Extern, address, call, inline, native, sizeof, u32
-
-calloc, realloc, free, memcpy = (
-    Extern("calloc"),
-    Extern("realloc"),
-    Extern("free"),
-    Extern("memcpy"),
-)
+from runtime.native import address, call, inline, native, sizeof, u32
 
 _RED_ZONE = 128
 _PAUSES_PER_TURN = 64
@@ -77,10 +71,10 @@ def _run(warp: Warp) -> None:
 
 @native
 def _release(strand: Strand) -> None:
-    free(strand.copy)
+    libc.free(strand.copy)
     strand.copy, strand.awaited = 0, 0
     if address(strand) != strand.warp:
-        free(strand)
+        libc.free(strand)
 
 
 @native
@@ -111,7 +105,7 @@ def pause(warp: Warp) -> None:
 def split(warp: Warp, staying: u32, leaving: u32) -> u32:
     """Returns twice: now with `staying`, and in a new strand, which runs next, with `leaving`."""
     executor, strand = executor_of(warp), Strand.at(warp.running)
-    fork = Strand.at(calloc(1, sizeof(Strand)))
+    fork = Strand.at(libc.calloc(1, sizeof(Strand)))
     if not address(fork):
         abandon(executor, Fault.OUT_OF_MEMORY, 0)
     fork.warp, fork.lanes, strand.lanes, warp.divided = address(warp), leaving, staying, ~0
@@ -139,10 +133,10 @@ def _park(strand: Strand) -> None:
     """Copy a suspended strand's stack away. The next switch to it brings the stack back."""
     warp = Warp.at(strand.warp)
     bottom = strand.context.stack - _RED_ZONE
-    copy = realloc(strand.copy, warp.stack_top - bottom)
+    copy = libc.realloc(strand.copy, warp.stack_top - bottom)
     if not copy:
         abandon(executor_of(warp), Fault.OUT_OF_MEMORY, 0)
-    strand.copy = memcpy(copy, bottom, warp.stack_top - bottom)
+    strand.copy = libc.memcpy(copy, bottom, warp.stack_top - bottom)
     _assign(strand.parked, strand.context)
     aim(strand.context, executor_of(warp).spare_top, address(_unpark))
 
@@ -153,7 +147,7 @@ def _unpark(strand: Strand) -> None:
     if warp.running:
         _park(Strand.at(warp.running))
     bottom = strand.parked.stack - _RED_ZONE
-    memcpy(bottom, strand.copy, warp.stack_top - bottom)
+    libc.memcpy(bottom, strand.copy, warp.stack_top - bottom)
     warp.running = address(strand)
     _assign(strand.context, strand.parked)
     switch(executor_of(warp).discarded, strand.context)
@@ -167,14 +161,14 @@ def meet(warp: Warp, lanes: u32, members: u32) -> u32:
     """
     strand = Strand.at(warp.running)
     strand.lanes, strand.awaited = lanes, members
-    memcpy(strand.values, warp.exchange, 4 * LANES)
+    libc.memcpy(strand.values, warp.exchange, 4 * LANES)
     while strand.awaited:
         gathered = _gathered(warp, strand)
         if gathered:
             _pool(warp, strand, gathered)
         else:
             pause(warp)
-    memcpy(warp.exchange, strand.values, 4 * LANES)
+    libc.memcpy(warp.exchange, strand.values, 4 * LANES)
     return strand.met
 
 
