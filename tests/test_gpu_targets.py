@@ -17,14 +17,14 @@ from translator.ptx import PtxModule
 # Between them: calls, recursion, local memory, messages, the heap, rounds and every atomic.
 SAMPLE = ("call_recursion", "device_printf", "device_malloc", "wait_locks", "atomics_float")
 FAMILIES = ("gfx1030", "gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950")
-REFUSED = ("fault_dynamic_parallelism", "fault_no_ptx", "fault_unsupported_instruction")
+REFUSED = ("fault_no_ptx", "fault_unsupported_instruction", "fault_dynamic_parallelism")
+EVERY = [path.stem for path in sorted(PROGRAMS.glob("*.cu")) if path.stem not in REFUSED]
 
 
 def pytest_generate_tests(metafunc):
     if "program" in metafunc.fixturenames:
-        every = [path.stem for path in sorted(PROGRAMS.glob("*.cu")) if path.stem not in REFUSED]
         metafunc.parametrize(
-            "program", every if metafunc.config.getoption("--thorough") else SAMPLE
+            "program", EVERY if metafunc.config.getoption("--thorough") else SAMPLE
         )
 
 
@@ -47,10 +47,11 @@ def test_code_objects_are_written_without_rocm(program, target, tmp_path):
         assert f"amdhsa--{target}".encode() in code_object.get_section_by_name(".note").data()
 
 
-def test_ptxas_accepts_our_ptx(program, tmp_path):
-    for path in compiled(program, "sm_90", tmp_path):
+@pytest.mark.parametrize("any_program", EVERY)
+def test_ptxas_accepts_our_ptx(any_program, tmp_path):
+    for path in compiled(any_program, "sm_90", tmp_path):
         assert path.suffix == ".ptx"
-        assert_passed(run(NVCC.with_name("ptxas"), "-arch=sm_90", path, "-o", "/dev/null"))
+        assert_passed(run(NVCC.with_name("ptxas"), "-arch=sm_90", "-O1", path, "-o", "/dev/null"))
 
 
 def loaded(binary):
