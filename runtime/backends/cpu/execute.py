@@ -63,11 +63,8 @@ def new_executor(device: Device, scratch: int) -> int:
 def execute(handle: int, grid: Grid) -> None:
     """Claim blocks until none is left, and return when those claimed have finished."""
     executor = Executor.at(handle)
-    executor.grid, executor.home, executor.parts_done = (
-        address(grid),
-        max(0, libc.sched_getcpu()),
-        0,
-    )
+    executor.grid, executor.parts_done = address(grid), 0
+    executor.home = max(0, libc.sched_getcpu())
     if not _claim_chunk(executor):
         return
     catch_faults(executor)
