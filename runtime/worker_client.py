@@ -49,18 +49,21 @@ class Worker:
     def ask(self, question: bytes) -> bytes:
         with self._lock:
             try:
-                return self._await_answer(self._deliver(frame(question)))
+                return self._exchange(frame(question))
             except (OSError, WorkerLost) as error:
                 self._hang_up()
                 raise WorkerLost(str(error)) from None
 
-    def _deliver(self, message: bytes) -> "_Channel":
-        # A worker that ended between questions, as an idle one does, is simply replaced.
-        if self._channel is None or not self._channel.send(message):
-            self._hang_up()
-            self._channel = _Channel(self._command, self._start)
-            self._channel.send(message)
-        return self._channel
+    def _exchange(self, message: bytes) -> bytes:
+        # A worker that ended between questions, as an idle one does, is simply replaced. If it was
+        # still ending when this one arrived, the socket is reset, since the question lay unread.
+        with suppress(ConnectionResetError):
+            if self._channel is not None and self._channel.send(message):
+                return self._await_answer(self._channel)
+        self._hang_up()
+        self._channel = _Channel(self._command, self._start)
+        self._channel.send(message)
+        return self._await_answer(self._channel)
 
     def _await_answer(self, channel: "_Channel") -> bytes:
         started = time.monotonic()
@@ -138,10 +141,13 @@ class _Channel:
             self._socket.detach()
 
     def _read_more(self, stream: bytearray) -> None:
-        with suppress(ConnectionResetError):
+        try:
             if more := self._socket.recv(1 << 16):
                 stream += more
                 return
+        except ConnectionResetError:
+            if not stream:
+                raise
         said = stream.partition(MARK)[0].decode(errors="replace").strip()
         raise WorkerLost(said.rpartition("\n")[2] or "it crashed or was killed")
 

@@ -26,8 +26,9 @@ cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
 cuda.cuInit(0)
 cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
 
-def load(_=None):
-    text = f".version 8.0\n.target sm_80\n.address_size 64\n.entry k{uuid.uuid4().hex}() {{ret;}}"
+def load(_=None, kernels=1):
+    text, name = ".version 8.0\n.target sm_80\n.address_size 64\n", uuid.uuid4().hex
+    text += "".join(f".entry k{name}{n}() {{ret;}}\n" for n in range(kernels))
     cuda.cuCtxSetCurrent(context)
     return cuda.cuModuleLoadData(ctypes.byref(ctypes.c_void_p()), text.encode())
 
@@ -135,6 +136,11 @@ def test_the_application_may_reuse_the_descriptor(app, tmp_path):
     assert eventually(lambda: worker not in app.workers())
 
 
+def clock_ticks(pid):
+    """Of user time."""
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11])
+
+
 def test_a_long_wait_is_announced_and_a_death_explained():
     ours, theirs = pty.openpty()
     app = Application(stderr=theirs)
@@ -144,6 +150,12 @@ def test_a_long_wait_is_announced_and_a_death_explained():
         os.kill(worker, signal.SIGSTOP)
         app.send("load()")
         assert b"zluda: translating" in os.read(ours, 4096)
+        os.kill(worker, signal.SIGKILL)
+        assert app.reply() == "0"  # It had not read the question, so another is asked.
+        [worker] = app.workers()
+        idle = clock_ticks(worker)
+        app.send("load(kernels=500_000)")
+        assert eventually(lambda: clock_ticks(worker) > idle + 40)
         os.kill(worker, signal.SIGKILL)
         assert app.reply() == "221"
         assert app.evaluate("load()") == "0"
