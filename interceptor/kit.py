@@ -32,8 +32,7 @@ class Kit:
 def current() -> Kit:
     """The kit for these sources and this Python."""
     root = f"{cache.folder()}/gate"
-    fingerprint = cache.fingerprint("interceptor", "hooks")
-    kit = Kit(f"{root}/{cache.digest(fingerprint, root, sys.executable, sys.version)}")
+    kit = Kit(f"{root}/{cache.digest(cache.installation(), root, sys.executable, sys.version)}")
     if not os.path.exists(kit.finished):
         from interceptor.build import build
 

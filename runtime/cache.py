@@ -72,11 +72,29 @@ def digest(*parts: bytes | memoryview | str) -> str:
     return hasher.hexdigest()
 
 
-def fingerprint(*more_packages: str) -> str:
-    """Changes with whatever decides generated code. The private interpreter cannot compute it."""
-    packages = ("fatbin", "runtime", "translator", *more_packages)
-    stamps = [stamp for name in packages for stamp in _stamps(f"{PRODUCT_ROOT}/{name}")]
-    return digest(*sorted(stamps), _llvmlite_stamp())
+def installation() -> str:
+    """Changes with any file of the product that goes into an application."""
+    return _stamp(_sources("fatbin", "hooks", "interceptor", "runtime", "translator"))
+
+
+def fingerprint() -> str:
+    """Changes with the translator and with all that it imports, which decide what it answers.
+
+    It reads the sources, so a kit keeps the value that it was built with.
+    """
+    import re
+
+    statement = re.compile(r"^ *(?:from|import) ((?:runtime|fatbin)[\w.]*)(.*\([^)]*|.*)", re.M)
+    files = _sources("translator")
+    for path in files:  # The list grows meanwhile.
+        with open(path, encoding="utf-8") as source:
+            imports = statement.findall(source.read())
+        for module, names in imports:
+            stem = f"{PRODUCT_ROOT}/{module.replace('.', '/')}"
+            for name in ("", "/__init__", *(f"/{word}" for word in re.findall(r"\w+", names))):
+                if (file := f"{stem}{name}.py") not in files and os.path.exists(file):
+                    files.append(file)
+    return _stamp(files)
 
 
 def processor() -> str:
@@ -145,22 +163,20 @@ def _make_private(path: str) -> None:
         os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def _stamps(path: str) -> list[str]:
-    stamps = []
-    for entry in os.scandir(path):
-        if entry.name.endswith((".py", ".js")):
-            stamps.append(_stamp(entry.path))
-        elif entry.name != "__pycache__" and entry.is_dir():
-            stamps += _stamps(entry.path)
-    return stamps
+def _sources(*folders: str) -> list[str]:
+    files = []
+    for name in folders:
+        for entry in os.scandir(f"{PRODUCT_ROOT}/{name}"):
+            if entry.name.endswith((".py", ".js")):
+                files.append(entry.path)
+            elif entry.name != "__pycache__" and entry.is_dir():
+                files += _sources(f"{name}/{entry.name}")
+    return files
 
 
-def _stamp(path: str) -> str:
-    status = os.stat(path)
-    return f"{path} {status.st_size} {status.st_mtime_ns}"
-
-
-def _llvmlite_stamp() -> str:
-    # Importing it to ask for its version would cost more than the rest of a warm start.
+def _stamp(files: list[str]) -> str:
+    # Importing llvmlite to ask for its version would cost more than the rest of a warm start.
     candidates = (f"{entry}/llvmlite/_version.py" for entry in sys.path)
-    return next((_stamp(path) for path in candidates if os.path.exists(path)), "")
+    files = sorted(files) + [path for path in candidates if os.path.exists(path)][:1]
+    statuses = zip(files, map(os.stat, files), strict=True)
+    return digest("".join(f"{path} {each.st_size} {each.st_mtime_ns} " for path, each in statuses))

@@ -18,6 +18,11 @@ def pytest_addoption(parser):
         help="run every conformance form in every mode, 2000 random kernels, and every program on "
         "every emulated GPU",
     )
+    parser.addoption(
+        "--warm",
+        action="store_true",
+        help="keep the kit and the translated kernels from one run of the tests to the next",
+    )
 
 
 def pytest_configure():
@@ -26,11 +31,13 @@ def pytest_configure():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_environment(tmp_path_factory):
+def private_environment(tmp_path_factory, pytestconfig):
     """Hides the user's settings and cache. A run starts cold, and its workers share one cache."""
     folder = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         folder = folder.parent
+    if pytestconfig.getoption("warm"):
+        folder = pytestconfig.cache.mkdir("zluda")
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("ZLUDA_")]:
             patch.delenv(name)

@@ -116,15 +116,22 @@ def test_what_decides_the_code_is_in_the_key(monkeypatch):
         load(ptx(), ask=no_translator).kernel("only", "cpu", ROWS)
 
 
-def test_the_fingerprint_follows_the_sources(tmp_path, monkeypatch):
-    for package in ("fatbin", "runtime", "translator/passes"):
-        (tmp_path / package).mkdir(parents=True)
+def test_the_fingerprint_follows_what_the_translator_imports(tmp_path, monkeypatch):
+    sources = {
+        "translator/passes/fold.py": "def fold():\n from runtime import (\n layout,\n)",
+        "runtime/layout.py": "from runtime.records import Warp",
+        "runtime/records/__init__.py": "import fatbin.names",
+        "fatbin/names.py": "",
+        "runtime/streams.py": "",
+    }
+    for name, text in sources.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
     monkeypatch.setattr(cache, "PRODUCT_ROOT", str(tmp_path))
-    (tmp_path / "translator/passes/fold.py").write_text("old")
-    before = cache.fingerprint()
-    assert cache.fingerprint() == before
-    (tmp_path / "translator/passes/fold.py").write_text("newer")
-    assert cache.fingerprint() != before
+    for name, text in sources.items():
+        before = cache.fingerprint()
+        (tmp_path / name).write_text(text + "\n")
+        assert (cache.fingerprint() == before) == (name == "runtime/streams.py")
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "swapped"])

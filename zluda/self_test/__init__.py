@@ -65,7 +65,7 @@ def problem_of(backend: str, stamp: str) -> str:
 
 
 def _store() -> cache.Store:
-    return cache.Store(cache.fingerprint())
+    return cache.Store(cache.installation())
 
 
 def _key(backend: str, stamp: str) -> str:
