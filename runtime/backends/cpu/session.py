@@ -53,9 +53,10 @@ class Session(contract.Session):
 
     def collect(self) -> None:
         with self._lock:
-            self.report.pending = 0
             write_output(bytes(self._output))
             self._output.clear()
+            # Not sooner: another thread would see nothing to wait for, and might end the process.
+            self.report.pending = 0
             failed = next((queue.grid for queue in self._queues if queue.grid.fault), None)
             if failed and not self._explained:
                 self._explained = True
