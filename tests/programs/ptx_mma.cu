@@ -52,6 +52,8 @@ int keep(Lane *lanes, Type type, int depth, int selector, int row, int kept) {
                                                            << (row / 8 * 16 + kept % 4 * 4);
         return kept * 2 + choice;
     }
+    if (BITS[type] == 4) // Pairs of them are kept, as if each were a byte.
+        return keep(lanes, S8, depth / 2, selector, row, kept / 2) * 2 + kept % 2;
     uint32_t choice = PAIRS[scramble(row * 64 + kept / 2) % 6][kept % 2];
     if (BITS[type] == 16)
         group[selector * depth / 16 + kept / 8].metadata |= choice << (row / 8 * 16 + kept % 8 * 2);
@@ -118,7 +120,9 @@ void check(const char *name, void (*kernel)(Lane *), int rows, int depth, Type a
     X(12, "m16n8k32", "f32.bf16.bf16.f32" D4 A4 B4 C4 ",%16,1", 16, 32, BF16, BF16, F32, 1)       \
     X(13, "m16n8k16", "f32.tf32.tf32.f32" D4 A4 B4 C4 ",%16,1", 16, 16, F32, F32, F32, 1)         \
     X(14, "m16n8k32", "s32.s8.s8.s32" D4 A2 B2 C4 ",%16,1", 16, 32, S8, S8, S32, 1)               \
-    X(15, "m16n8k64", "s32.u8.s8.s32" D4 A4 B4 C4 ",%16,0", 16, 64, U8, S8, S32, 0)
+    X(15, "m16n8k64", "s32.u8.s8.s32" D4 A4 B4 C4 ",%16,0", 16, 64, U8, S8, S32, 0)               \
+    X(16, "m16n8k64", "s32.s4.u4.s32" D4 A2 B2 C4 ",%16,1", 16, 64, S4, U4, S32, 1)               \
+    X(17, "m16n8k128", "satfinite.s32.u4.s4.s32" D4 A4 B4 C4 ",%16,0", 16, 128, U4, S4, S32, 0)
 
 #define KERNEL(id, opcode, shape, rest)                                                           \
     __global__ void product##id(Lane *lanes) {                                                    \

@@ -6,6 +6,7 @@ tile, going down the matrix before going across. B is held transposed, so its ro
 """
 
 import re
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from translator.ir import Special
@@ -59,6 +60,26 @@ class Fragment(NamedTuple):
         across, within = divmod(column, 4 * self.run)
         member, within = divmod(within, self.run)
         return member, (across * self.rows // 8 + row // 8) * self.run + within
+
+
+class Product(NamedTuple):
+    """What a function that computes `D = A * B + C` with a whole warp means.
+
+    It takes the registers of A, B and C, then a sparse product's metadata, and gives those of D.
+    """
+
+    form: Form
+    d: Fragment
+    a: Fragment
+    b: Fragment
+    c: Fragment
+    selector: int | None = None
+    """Set if A is sparse. It then holds half of its columns."""
+
+    def operands(self, words: list[Term]) -> list[list[Term]]:
+        """The function's parameters as four lists."""
+        ends = [*accumulate(each.registers for each in (self.a, self.b, self.c))]
+        return [words[start:end] for start, end in pairwise([0, *ends, len(words)])]
 
 
 def group_and_member(code: Code) -> tuple[Term, Term]:

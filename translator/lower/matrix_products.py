@@ -1,14 +1,13 @@
 """The tensor cores' `D = A * B + C`. Each lane fetches the rows and columns that it needs."""
 
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
 
 from translator.builtins.formats import e4m3_to_float
 from translator.errors import TranslationError
 from translator.ir import F32, I16, I32, I64, Op, Special
 from translator.lower.emitter import Emitter
 from translator.lower.forms import ROUNDING, TYPES, U32, Form, PtxType
-from translator.lower.fragments import Fragment, group_and_member
+from translator.lower.fragments import Fragment, Product, group_and_member
 from translator.lower.integers import saturate
 from translator.lower.logic import LOGIC
 from translator.lower.narrow_floats import round_narrow_float, widen_narrow_float
@@ -27,13 +26,6 @@ _BIT = "and|xor popc s32 b1 b1 s32"
 _DOUBLE = f"[{ROUNDING}] f64 f64 f64 f64"
 
 
-class _Shapes(NamedTuple):
-    d: Fragment
-    a: Fragment
-    b: Fragment
-    c: Fragment
-
-
 @rule(f"{_MMA} m16n8k8|m16n8k16 {_HALF}")
 @rule(f"{_MMA} m16n8k8|m16n8k16 f32 bf16 bf16 f32")
 @rule(f"{_MMA} m16n8k4|m16n8k8 f32 tf32 tf32 f32")
@@ -50,7 +42,7 @@ class _Shapes(NamedTuple):
 @rule(f"{_WMMA} m8n8k32 {_NIBBLE}")
 @rule(f"{_WMMA} m8n8k128 {_BIT}")
 def dense(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> None:
-    _call_product(code, form, _shapes(form), d, (a, b, c), [])
+    _call(code, _product(form), d, (a, b, c), [])
 
 
 @rule(f"{_SPARSE} m16n8k16|m16n8k32 {_HALF}")
@@ -58,11 +50,14 @@ def dense(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> None:
 @rule(f"{_SPARSE} m16n8k8|m16n8k16 f32 tf32 tf32 f32")
 @rule(f"{_SPARSE} m16n8k64 f32 e4m3|e5m2 e4m3|e5m2 f32")
 @rule(f"{_SPARSE} m16n8k32|m16n8k64 {_BYTE}")
+@rule(f"{_SPARSE} m16n8k64|m16n8k128 {_NIBBLE}")
 def sparse(code: Emitter, form: Form, d: str, a: str, b: str, c: str, e: str, f: str) -> None:
     """A holds half of its columns, and `e` says which. `f` says which lanes' `e` counts."""
-    shapes = _shapes(form)
-    shapes = shapes._replace(a=shapes.a._replace(columns=shapes.a.columns // 2))
-    _call_product(code, form, shapes, d, (a, b, c), [code.read(e, U32), code.read(f, U32)])
+    whole, selector = _product(form), code.read(f, U32).known
+    if selector is None:
+        raise TranslationError(f"{form.opcode} needs a constant in place of {f}")
+    kept = whole.a._replace(columns=whole.a.columns // 2)
+    _call(code, whole._replace(a=kept, selector=selector), d, (a, b, c), [code.read(e, U32)])
 
 
 @rule("mma sync aligned m8n8k4 row|col row|col f16 f16 f16 f16")
@@ -75,7 +70,7 @@ def four_products(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> 
 
     def elements(operand: str, type: PtxType, count: int) -> list[Term]:
         words = code.read_all(operand, type if type.ir is F32 else U32, count * type.bits // 32)
-        return [element for word in words for element in _unpack(word, type)]
+        return [element for word in words for element in unpack(word, type)]
 
     def holder(line: Term) -> Term:
         return lane & 12 | line & 3 | (line & 4) << 2
@@ -101,64 +96,67 @@ def four_products(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> 
             for k in range(4)
         ]
         results.append(_dot(form, pairs, addend))
-    code.write_all(d, _pack(results, d_type))
+    code.write_all(d, pack(results, d_type))
 
 
-def _shapes(form: Form) -> _Shapes:
+def _product(form: Form) -> Product:
     d, *factors, c = form.types
     types = (d, *(factors or [TYPES["f16"]] * 2), c)
-    return _Shapes(*(Fragment.of(form, *pair) for pair in zip("dabc", types, strict=True)))
+    return Product(form, *(Fragment.of(form, *pair) for pair in zip("dabc", types, strict=True)))
 
 
-def _call_product(
-    code: Emitter, form: Form, shapes: _Shapes, d: str, sources: tuple[str, ...], extra: list[Term]
+def _call(
+    code: Emitter, product: Product, d: str, sources: tuple[str, ...], metadata: list[Term]
 ) -> None:
     """A product is hundreds of operations and kernels have hundreds, so it is a function."""
+    opcode = product.form.opcode
     words: list[Term] = []
-    for source, fragment in zip(sources, shapes[1:], strict=True):
+    for source, fragment in zip(sources, (product.a, product.b, product.c), strict=True):
         given = code.read_all(source, fragment.register_type)
         if len(given) < fragment.registers:  # `wmma` repeats some.
-            raise TranslationError(
-                f"{form.opcode} needs {fragment.registers} registers in {source}"
-            )
+            raise TranslationError(f"{opcode} needs {fragment.registers} registers in {source}")
         words += given[: fragment.registers]
-    results = code.helper(form.opcode, words + extra, lambda words: _product(form, shapes, words))
-    code.write_all(d, results)
+    name = f"{opcode}.{product.selector}" if metadata else opcode
+    code.write_all(d, code.helper(name, words + metadata, partial(multiply, product)))
+    code.library[name].meaning = product
 
 
-def _product(form: Form, shapes: _Shapes, words: list[Term]) -> list[Term]:
-    elements = []
-    for fragment in shapes[1:]:
-        own, words = words[: fragment.registers], words[fragment.registers :]
-        elements.append([element for word in own for element in _unpack(word, fragment.type)])
-    a, b, c = elements
+def multiply(product: Product, words: list[Term]) -> list[Term]:
+    """The registers of D, from shuffles and one operation for each pair of elements."""
+    *registers, metadata = product.operands(words)
+    a, b, c = (
+        [element for word in own for element in unpack(word, fragment.type)]
+        for own, fragment in zip(registers, (product.a, product.b, product.c), strict=True)
+    )
     group, member = group_and_member(a[0].code)
 
     @cache
     def of_a(row: int, k: int) -> Term:
-        holder, index = shapes.a.holder(row, k)
+        holder, index = product.a.holder(row, k)
         return shuffle(a[index], group * 4 + holder)
 
     @cache
     def of_b(column: int, k: int) -> Term:
-        holder, index = shapes.b.holder(column, k)
+        holder, index = product.b.holder(column, k)
         return shuffle(b[index], (member * 2 + column % 8) * 4 + holder)
 
     def partner(row: int, column: int, k: int) -> Term:
         """The element of B that multiplies A's element k."""
-        if not words:
+        if not metadata:
             return of_b(column, k)
-        choice = _sparse_choice(shapes.a, group, words[0], words[1], row, k)
-        if shapes.a.type.bits == 32:
+        choice = _sparse_choice(product, group, metadata[0], row, k)
+        if product.a.type.bits == 32:
             return _pick([of_b(column, 2 * k + i) for i in range(2)], choice >> 1)
+        if product.a.type.bits == 4:  # Pairs of them are kept or left out.
+            return _pick([of_b(column, k // 4 * 8 + 2 * i + k % 2) for i in range(4)], choice)
         return _pick([of_b(column, k // 2 * 4 + i) for i in range(4)], choice)
 
     results = []
     for index, addend in enumerate(c):
-        row, column = shapes.c.position(index)
-        pairs = [(of_a(row, k), partner(row, column, k)) for k in range(shapes.a.columns)]
-        results.append(_dot(form, pairs, addend))
-    return _pack(results, shapes.d.type)
+        row, column = product.c.position(index)
+        pairs = [(of_a(row, k), partner(row, column, k)) for k in range(product.a.columns)]
+        results.append(_dot(product.form, pairs, addend))
+    return pack(results, product.d.type)
 
 
 def _pick(options: list[Term], index: Term) -> Term:
@@ -169,20 +167,22 @@ def _pick(options: list[Term], index: Term) -> Term:
     return (index & half).ne(0).select(_pick(options[half:], index), _pick(options[:half], index))
 
 
-def _sparse_choice(a: Fragment, group: Term, word: Term, selector: Term, row: int, k: int) -> Term:
+def _sparse_choice(product: Product, group: Term, word: Term, row: int, k: int) -> Term:
     """The two bits that place A's element, at the bottom of a word."""
-    bits_each = 4 if a.type.bits == 32 else 2
-    lanes = a.columns * bits_each // 16
-    if a.type.bits == 8:  # A lane describes one row; otherwise it describes two, in 16 bits each.
-        part, position = divmod(k * bits_each, 32)
+    assert product.selector is not None
+    bits = product.a.type.bits
+    bits_each = {32: 4, 4: 1}.get(bits, 2)
+    lanes, offset = product.a.columns * bits_each // 16, k * bits_each & ~1
+    if bits <= 8:  # A lane describes one row; otherwise it describes two, in 16 bits each.
+        part, position = divmod(offset, 32)
         lane = 2 * part + row // 8
     else:
-        lane, position = divmod(k * bits_each, 16)
+        lane, position = divmod(offset, 16)
         position += 2 * row
-    return shuffle(word, group * 4 + selector * lanes + lane) >> position
+    return shuffle(word, group * 4 + product.selector * lanes + lane) >> position
 
 
-def _unpack(word: Term, type: PtxType) -> list[Term]:
+def unpack(word: Term, type: PtxType) -> list[Term]:
     """A register's elements, as i32, f32 or f64."""
     if type.ir.is_float:
         return [word]
@@ -199,7 +199,7 @@ def _unpack(word: Term, type: PtxType) -> list[Term]:
     return [widen_narrow_float(part, type) for part in parts]
 
 
-def _pack(results: list[Term], type: PtxType) -> list[Term]:
+def pack(results: list[Term], type: PtxType) -> list[Term]:
     if type.bits != 16:
         return results
     halves = [round_narrow_float(result, type) for result in results]
@@ -214,6 +214,11 @@ def _dot(form: Form, pairs: list[tuple[Term, Term]], addend: Term) -> Term:
     total = addend.like(0)
     for x, y in pairs:
         total += form.choice(LOGIC)(x, y).apply(Op.POPCOUNT) if "popc" in form else x * y
+    return accumulate(form, total, addend)
+
+
+def accumulate(form: Form, total: Term, addend: Term) -> Term:
+    """An element of D from an integer sum of products and the element of C."""
     if "satfinite" in form:
         return saturate(total.resize(I64) + addend.resize(I64), 32, signed=True).resize(I32)
     return total + addend
