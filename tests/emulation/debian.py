@@ -13,7 +13,7 @@ _RELEASE = "forky"
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
-def install(name: str, packages: list[str], alone: bool = False) -> Path:
+def install(name: str | Path, packages: list[str], alone: bool = False) -> Path:
     """A prefix that holds the packages and, unless they are wanted `alone`, all that they need."""
     return prefixes.provide(name, (packages, alone), partial(_unpack, packages, alone))
 

@@ -10,12 +10,12 @@ from tests.support.toolkit import BUILD
 FOLDER = BUILD / "emulation"
 
 
-def provide(name: str, wanted: object, install: Callable[[Path], object]) -> Path:
-    """The folder of that name. `install` fills it afresh whenever `wanted` has changed."""
+def provide(name: str | Path, wanted: object, install: Callable[[Path], object]) -> Path:
+    """The folder of that name or path. `install` fills it afresh whenever `wanted` has changed."""
     prefix = FOLDER / name
     done = prefix / ".installed"
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    with (FOLDER / f"{name}.lock").open("w") as lock:
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{prefix}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not done.exists() or done.read_text() != repr(wanted):
             shutil.rmtree(prefix, ignore_errors=True)
