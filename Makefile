@@ -16,7 +16,7 @@ VENV     := .venv/.installed
 NVCC     := build/cuda/13/.installed
 TOOLKITS := $(NVCC) build/cuda/12/.installed build/cuda/11/.installed
 
-.PHONY: demo test test-full test-native lint bench setup clean
+.PHONY: demo test test-full test-apps test-native lint bench setup clean
 
 demo: $(VENV) $(NVCC)
 	$(BIN)/python -m tests.support.toolkit examples/path_tracer.cu build/path_tracer
@@ -28,6 +28,10 @@ test: lint $(TOOLKITS)
 # Runs every program on every emulated GPU, where `make test` runs a sample.
 test-full: lint $(TOOLKITS)
 	$(BIN)/pytest --numprocesses auto --thorough
+
+# Installs real applications, about 25 GB, and runs them. `make test` runs only the quick part.
+test-apps: $(VENV) $(NVCC)
+	$(BIN)/pytest tests/apps --apps
 
 # On a machine with an NVIDIA GPU: holds the test programs to the real thing, and runs them
 # through --backend cuda.

@@ -115,6 +115,8 @@ class Function:
         self.results = tuple(results)
         self.blocks: list[Block] = []
         self.always_inline = False
+        self.meaning: object = None
+        """What it computes, if a target may have a better way: see `targets.products`."""
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:

@@ -150,6 +150,8 @@ class Op(Enum):
     PHI = "... -> any"  # Operand i comes from `blocks[i]`.
 
     WAVE_ANY = "i1 -> i1", Effect.ACTS  # GPUs only: over all lanes that the hardware runs as one.
+    # One of the target's own instructions, which the attribute names. Read through EXTRACT.
+    NATIVE = "... ->", Effect.ACTS
 
     # Host code only.
     CALL_ADDRESS = "i64 ... -> i64", Effect.ACTS
