@@ -4,8 +4,8 @@ import ctypes
 import os
 
 import runtime.start
-from interceptor.gate import entries, libc
-from runtime import observe
+from interceptor.gate import entries
+from runtime import libc, observe
 from runtime.native import address, bind, live
 
 

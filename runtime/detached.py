@@ -4,30 +4,14 @@
 middle process that never execs: that one signals nobody, and a plain `wait` does not see it.
 """
 
-from typing import Annotated
-
-from runtime.native import Array, Extern, Record, address, i32, load, local, native, record, u64
+from runtime import libc
+from runtime.concurrency import SignalSet
+from runtime.native import Record, address, i32, load, local, native, record, u64
 
 _SHARE_MEMORY_AND_WAIT = 0x100 | 0x4000  # CLONE_VM | CLONE_VFORK
 _WAIT_FOR_CLONE = 0x80000000
-_SET_MASK = 2
 _STACK_BYTES = 64 << 10
-
-_clone = Extern("clone", i32)
-_dup2 = Extern("dup2", i32)
-_errno_location = Extern("__errno_location")
-_execve = Extern("execve", i32)
-_free = Extern("free")
-_malloc = Extern("malloc")
-_pthread_sigmask = Extern("pthread_sigmask", i32)
-_setsid = Extern("setsid", i32)
-_sigfillset = Extern("sigfillset", i32)
-_waitpid = Extern("waitpid", i32)
-
-
-@record
-class SignalSet(Record):
-    words: Annotated[Array[u64], 16]
+_SYS_EXECVE = 59
 
 
 @record
@@ -50,29 +34,29 @@ def start_detached(arguments: int, environment: int, channel: int) -> int:
     helper.arguments = arguments
     helper.environment = environment
     helper.channel = channel
-    helper.stack = _malloc(2 * _STACK_BYTES)
+    helper.stack = libc.malloc(2 * _STACK_BYTES)
     if helper.stack == 0:
         return _failure()
     # The application's signal handlers must not run in a process that shares its memory.
     every, before = local(SignalSet), local(SignalSet)
-    _sigfillset(every)
-    _pthread_sigmask(_SET_MASK, every, before)
+    libc.sigfillset(every)
+    libc.pthread_sigmask(libc.SIG_SETMASK, every, before)
     top = helper.stack + 2 * _STACK_BYTES
-    middle = _clone(address(_run_middle), top, _SHARE_MEMORY_AND_WAIT, helper)
+    middle = libc.clone(address(_run_middle), top, _SHARE_MEMORY_AND_WAIT, helper)
     if middle < 0:
         helper.result = _failure()
     else:
-        _waitpid(middle, 0, _WAIT_FOR_CLONE)
-    _pthread_sigmask(_SET_MASK, before, 0)
-    _free(helper.stack)
+        libc.waitpid(middle, 0, _WAIT_FOR_CLONE)
+    libc.pthread_sigmask(libc.SIG_SETMASK, before, 0)
+    libc.free(helper.stack)
     return helper.result
 
 
 @native
 def _run_middle(helper: Helper) -> i32:
-    _setsid()
+    libc.setsid()
     top = helper.stack + _STACK_BYTES
-    process = _clone(address(_run_helper), top, _SHARE_MEMORY_AND_WAIT, helper)
+    process = libc.clone(address(_run_helper), top, _SHARE_MEMORY_AND_WAIT, helper)
     if process < 0:
         helper.result = _failure()
     elif helper.result == 0:
@@ -83,12 +67,13 @@ def _run_middle(helper: Helper) -> i32:
 @native
 def _run_helper(helper: Helper) -> i32:
     for stream in range(3):
-        _dup2(helper.channel, stream)
-    _execve(load(u64, helper.arguments), helper.arguments, helper.environment)
+        libc.dup2(helper.channel, stream)
+    # The gate's own `execve` would put the gate back into the environment.
+    libc.syscall(_SYS_EXECVE, load(u64, helper.arguments), helper.arguments, helper.environment)
     helper.result = _failure()
     return 127
 
 
 @native
 def _failure() -> int:
-    return -load(i32, _errno_location())
+    return -load(i32, libc.errno_location())

@@ -1,4 +1,4 @@
-"""The C library's functions that the runtime calls, from native code and from Python."""
+"""The C library's functions that we call, from native code and from Python."""
 
 import ctypes
 import os
@@ -11,17 +11,37 @@ MAP_SHARED, MAP_PRIVATE, MAP_FIXED, MAP_ANONYMOUS, MAP_NORESERVE = 0x1, 0x2, 0x1
 MAP_RESERVE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 MAP_FAILED = -1
 MADV_HUGEPAGE, MADV_DONTDUMP = 14, 16
-SIG_SETMASK = 2
+RTLD_NOW, RTLD_NOLOAD = 0x2, 0x4
+RTLD_DEFAULT, RTLD_NEXT = 0, -1
+LM_ID_BASE = 0
+SIG_BLOCK, SIG_SETMASK = 0, 2
+STANDARD_ERROR = 2
 
 at_exit = Extern("__cxa_atexit", i32)
 calloc = Extern("calloc")
 clock_gettime = Extern("clock_gettime", i32)
+clone = Extern("clone", i32)
+close = Extern("close", i32)
+dl_iterate_phdr = Extern("dl_iterate_phdr", i32)
 dladdr = Extern("dladdr", i32)
+dlerror = Extern("dlerror")
+dlmopen = Extern("dlmopen")
+"""With `LM_ID_BASE` this is `dlopen`, but not the gate's own."""
+dlsym = Extern("dlsym")
+dprintf = Extern("dprintf", i32)
+dup2 = Extern("dup2", i32)
+environ = Extern("environ")
+errno_location = Extern("__errno_location")
+fcntl = Extern("fcntl", i32)
 fflush = Extern("fflush", i32)
 free = Extern("free")
 fwrite = Extern("fwrite")
 getenv = Extern("getenv")
+getpid = Extern("getpid", i32)
+gettid = Extern("gettid", i32)
+kill = Extern("kill", i32)
 madvise = Extern("madvise", i32)
+malloc = Extern("malloc")
 memcpy = Extern("memcpy")
 memmove = Extern("memmove")
 memset = Extern("memset")
@@ -29,6 +49,8 @@ mmap = Extern("mmap")
 mprotect = Extern("mprotect", i32)
 mremap = Extern("mremap")
 munmap = Extern("munmap", i32)
+poll = Extern("poll", i32)
+prctl = Extern("prctl", i32)
 process_vm_readv = Extern("process_vm_readv")
 pthread_attr_destroy = Extern("pthread_attr_destroy", i32)
 pthread_attr_init = Extern("pthread_attr_init", i32)
@@ -39,10 +61,12 @@ pthread_key_create = Extern("pthread_key_create", i32)
 pthread_mutex_lock = Extern("pthread_mutex_lock", i32)
 pthread_mutex_unlock = Extern("pthread_mutex_unlock", i32)
 pthread_once = Extern("pthread_once", i32)
+pthread_self = Extern("pthread_self")
 pthread_setname_np = Extern("pthread_setname_np", i32)
 pthread_setspecific = Extern("pthread_setspecific", i32)
 pthread_sigmask = Extern("pthread_sigmask", i32)
 raise_signal = Extern("raise", i32)
+read = Extern("read")
 realloc = Extern("realloc")
 register_atfork = Extern("__register_atfork", i32)
 sched_getcpu = Extern("sched_getcpu", i32)
@@ -50,14 +74,25 @@ sched_yield = Extern("sched_yield", i32)
 sem_init = Extern("sem_init", i32)
 sem_post = Extern("sem_post", i32)
 sem_wait = Extern("sem_wait", i32)
+send = Extern("send")
+setsid = Extern("setsid", i32)
 sigaction = Extern("sigaction", i32)
 sigdelset = Extern("sigdelset", i32)
 sigfillset = Extern("sigfillset", i32)
 sigismember = Extern("sigismember", i32)
 snprintf = Extern("snprintf", i32)
+socketpair = Extern("socketpair", i32)
+sscanf = Extern("sscanf", i32)
 stdout = Extern("stdout")
+stpcpy = Extern("stpcpy")
+strcmp = Extern("strcmp", i32)
+strdup = Extern("strdup")
+strlen = Extern("strlen")
+strncmp = Extern("strncmp", i32)
+strstr = Extern("strstr")
 syscall = Extern("syscall")
 usleep = Extern("usleep", i32)
+waitpid = Extern("waitpid", i32)
 wmemset = Extern("wmemset")
 
 

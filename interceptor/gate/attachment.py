@@ -5,9 +5,10 @@ Frida cannot attach while the loader's lock is held, so waiting to see what gets
 
 from typing import Annotated
 
-from interceptor.gate import entries, environment, helpers, libc, modules
+from interceptor.gate import entries, environment, helpers, modules
 from interceptor.helper import ATTACHED
-from runtime.detached import SignalSet
+from runtime import libc
+from runtime.concurrency import SignalSet
 from runtime.native import (
     Array,
     Record,
@@ -32,7 +33,6 @@ from runtime.native import (
 _NO_ANSWER = b"cannot take over CUDA calls: the attacher did not start, or did not answer in time"
 _PATIENCE_MS = 20_000
 _SETTLED = -1
-_SIG_BLOCK, _SIG_SETMASK = 0, 2
 # Blocking SIGILL, SIGTRAP, SIGBUS, SIGFPE or SIGSEGV would make the kernel drop their handlers.
 _ASYNCHRONOUS_SIGNALS = ~sum(1 << (number - 1) for number in (4, 5, 7, 8, 11))
 _EVERY_MODULE = 0
@@ -139,7 +139,7 @@ def _attach(boots_meanwhile: bool) -> None:
     # Frida's threads inherit this mask, so they never take a signal meant for the application.
     blocked, before = local(SignalSet), local(SignalSet)
     blocked.words[0] = _ASYNCHRONOUS_SIGNALS
-    libc.pthread_sigmask(_SIG_BLOCK, blocked, before)
+    libc.pthread_sigmask(libc.SIG_BLOCK, blocked, before)
     answer = helpers.finish(attacher, True, _PATIENCE_MS)
     if load(u8, answer) == 0:
         refuse(_EVERY_MODULE, address(_NO_ANSWER))
@@ -148,7 +148,7 @@ def _attach(boots_meanwhile: bool) -> None:
     else:
         refuse(_EVERY_MODULE, answer)
     libc.free(answer)
-    libc.pthread_sigmask(_SIG_SETMASK, before, 0)
+    libc.pthread_sigmask(libc.SIG_SETMASK, before, 0)
 
 
 @native
@@ -179,7 +179,7 @@ def _before_dlopen(path: int, flags: i32, caller: int) -> int:
 def _is_frida(caller: int) -> bool:
     """Its agent must not wait for itself. No other module has come from a descriptor so far."""
     module = local(libc.AddressInfo)
-    return libc.dladdr(caller, module) != 0 and libc.strstr(module.path, b"/proc/self/fd/") != 0
+    return libc.dladdr(caller, module) != 0 and libc.strstr(module.file, b"/proc/self/fd/") != 0
 
 
 @native

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from interceptor.gate import constants, libc
+from interceptor.gate import constants
 from interceptor.gate.helpers import entry_count
+from runtime import libc
 from runtime.native import (
     Array,
     Record,

@@ -2,9 +2,23 @@
 
 from typing import Annotated
 
-from interceptor.gate import constants, libc
+from interceptor.gate import constants
+from runtime import libc
 from runtime.detached import start_detached
-from runtime.native import Array, Record, address, i32, load, local, native, record, store, u8, u64
+from runtime.native import (
+    Array,
+    Record,
+    address,
+    i16,
+    i32,
+    load,
+    local,
+    native,
+    record,
+    store,
+    u8,
+    u64,
+)
 
 _AF_UNIX, _STREAM_CLOSED_ON_EXEC = 1, 0x80001
 _DUPLICATE_CLOSED_ON_EXEC = 1030
@@ -25,6 +39,13 @@ class _Command(Record):
 class _SocketPair(Record):
     ours: i32
     theirs: i32
+
+
+@record
+class _PollRequest(Record):
+    descriptor: i32
+    wanted: i16
+    happened: i16
 
 
 @record
@@ -114,7 +135,7 @@ def entry_count(environment: int) -> int:
 @native
 def _read_all(socket: i32, answer: int, process: int, patience_ms: i32) -> int:
     """Frida borrows this thread in `poll`, where it holds no lock."""
-    request = local(libc.PollRequest)
+    request = local(_PollRequest)
     request.descriptor, request.wanted = socket, _POLLIN
     length = 0
     while True:

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from interceptor.gate import constants, libc
+from interceptor.gate import constants
 from interceptor.gate.entries import BOOT_SYMBOL, Boot
+from runtime import libc
 from runtime.native import Array, Extern, Record, address, i32, local, native, record, u8
 
 _BOOT = Extern(BOOT_SYMBOL)
