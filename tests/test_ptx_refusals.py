@@ -8,7 +8,7 @@ import pytest
 from tests.support.toolkit import PROGRAMS, build
 from translator.errors import TranslationError
 from translator.ir.validate import validate
-from translator.lower import lower_kernel
+from translator.lower import lower_kernel, sketch_kernel
 from translator.ptx import PtxModule
 
 TEMPLATE = """\
@@ -53,15 +53,19 @@ TEMPLATE = """\
         (".param .b64 wide; call takes_word, (wide);", "size"),
         ("@p bra nowhere;", "'nowhere' is not a label"),
         ("twice: bra twice; twice: ret;", "declared twice"),
+        ("bra once; once: bra once; bra never;", "'never' is not a label"),
+        ("ld.u32 %r1, [%rd1+8]; ld.u32 %r1, [%rd1+08];", "'\\+08' is neither"),
+        ("{ .reg .pred %r1; not.pred %r1, %r1; not.pred %r2, %r2; }", "%r2 cannot hold"),
         ("mov.b32 %r1, 0", "expected a statement and its ';'"),
         ("{" * 200 + "}" * 200, "nested"),
     ],
     ids=lambda text: text[:24],
 )
-def test_the_kernel_alone_is_refused_at_the_statement(statement, cause):
+@pytest.mark.parametrize("lower", [lower_kernel, sketch_kernel])
+def test_the_kernel_alone_is_refused_at_the_statement(lower, statement, cause):
     module = PtxModule(TEMPLATE.replace("STATEMENT", statement).encode())
     with pytest.raises(TranslationError, match=cause) as refusal:
-        lower_kernel(module, "bad")
+        lower(module, "bad")
     assert refusal.value.line == 12
     validate(lower_kernel(module, "good").entry)
 

@@ -3,6 +3,8 @@
 Each family of instructions has a module, which adds its rules to the table in `rules`.
 """
 
+from collections.abc import Callable
+
 from runtime.kernel_record import Fault
 from translator.errors import TranslationError
 from translator.ir import Builder, Kernel, Op
@@ -30,13 +32,26 @@ from translator.lower import (  # noqa: F401
 from translator.lower.function import FunctionLowering
 from translator.lower.program import Program
 from translator.lower.refusals import CLUSTERS, REBUILD
+from translator.ptx.abridge import abridge
 from translator.ptx.module import PtxFunction, PtxModule, kernel_record
 
-__all__ = ["lower_kernel"]
+__all__ = ["lower_kernel", "sketch_kernel"]
 
 
 def lower_kernel(module: PtxModule, name: str) -> Kernel:
     """Fresh IR, before SSA form: registers are `Variable`s, and some blocks may be unreachable."""
+    return _lower(module, name, module.body_text)
+
+
+def sketch_kernel(module: PtxModule, name: str) -> Kernel:
+    """Refuses what `lower_kernel` does, and names the same memory, but is not fit to run."""
+    try:
+        return _lower(module, name, lambda function: abridge(module.body_text(function)))
+    except TranslationError:
+        return lower_kernel(module, name)  # Only the whole text has the right lines.
+
+
+def _lower(module: PtxModule, name: str, body_text: Callable[[PtxFunction], str]) -> Kernel:
     source = module.kernel(name)
     _refuse_clusters(source)
     program = Program(module, source)
@@ -44,7 +59,7 @@ def lower_kernel(module: PtxModule, name: str) -> Kernel:
     while program.pending:
         function = program.pending.pop()
         try:
-            FunctionLowering(program, function).run()
+            FunctionLowering(program, function, body_text(function)).run()
         except TranslationError as error:
             if function is source:
                 raise

@@ -1,5 +1,7 @@
 """Lowers one function, statement by statement."""
 
+from functools import cached_property
+
 from translator.errors import TranslationError
 from translator.ir import Block, Constant, Variable
 from translator.lower.control import return_
@@ -16,16 +18,20 @@ from translator.ptx.module import PtxFunction
 
 
 class FunctionLowering:
-    def __init__(self, program: Program, source: PtxFunction) -> None:
+    def __init__(self, program: Program, source: PtxFunction, body: str) -> None:
         self.code = Emitter(program, source)
-        self.statements = parse_body(program.module.body_text(source), source.body_line)
+        self.statements = parse_body(body, source.body_line)
         self.outer_scopes: list[Names] = []
-        self.moved = {
-            s.operands[-1].partition("+")[0]
-            for s in self.statements
-            if type(s) is Operation and s.operands and s.opcode.startswith(("mov", "cvta"))
-        }
+        self.operations = [each for each in self.statements if type(each) is Operation]
+
+    @cached_property
+    def moved(self) -> set[str]:
         """The names whose address may be taken."""
+        return {
+            operands[-1].partition("+")[0]
+            for _, _, opcode, operands in self.operations
+            if operands and opcode.startswith(("mov", "cvta"))
+        }
 
     def run(self) -> None:
         code = self.code
@@ -39,7 +45,6 @@ class FunctionLowering:
                     if code.ended:
                         code.enter(code.new_block())
                     find_lowering(statement.opcode)(code, statement)
-                    code.program.needs_subnormals |= needs_subnormals(statement.opcode)
                 else:
                     self._structure(statement)
             if not code.ended:
@@ -48,6 +53,8 @@ class FunctionLowering:
             instruction = str(statement) if isinstance(statement, Operation) else ""
             raise error.at(code.line, instruction) from None
         code.finish()
+        opcodes = {operation.opcode for operation in self.operations}
+        code.program.needs_subnormals |= any(map(needs_subnormals, opcodes))
 
     def _receive_parameters(self) -> None:
         code = self.code

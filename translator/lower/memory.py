@@ -46,6 +46,14 @@ def access_of(form: Form, order: Order = Order.PLAIN, scope: Scope = Scope.SYSTE
     return Access(space, form.choice(ORDERS, order), form.choice(SCOPES, scope))
 
 
+@cache
+def _load_access(form: Form) -> Access:
+    """A load that passes the first cache by sees other blocks' stores, and programs spin on it."""
+    uncached = ("cg" in form or "cv" in form) and "nc" not in form
+    access = access_of(form, Order.RELAXED if uncached else Order.PLAIN)
+    return access._replace(constant="nc" in form)
+
+
 @rule(f"mov [v2|v4] pred|b8|u8|s8|b128|f16|f16x2|f32|f64|{BITS}|{INTEGER}")
 def move(code: Emitter, form: Form, d: str, a: str) -> None:
     targets, sources = code.elements(d), code.elements(a)
@@ -61,6 +69,7 @@ def move(code: Emitter, form: Form, d: str, a: str) -> None:
     return code.write_all(d, terms)
 
 
+@cache
 def _share(form: Form, parts: int) -> PtxType:
     """The type of each of `parts` equal parts of what is moved."""
     bits = form.type.bits * form.length // parts
@@ -80,11 +89,7 @@ def load(code: Emitter, form: Form, d: str, address: str, cache_policy: str = ""
         words, offset = parameter
         terms = [load_parameter(code, words, offset + i * type.size, type) for i in range(length)]
     else:
-        # A load that passes the first cache by sees other blocks' stores, and programs spin on it.
-        uncached = ("cg" in form or "cv" in form) and "nc" not in form
-        access = access_of(form, Order.RELAXED if uncached else Order.PLAIN)
-        access = access._replace(constant="nc" in form)
-        terms = _place(code, address, access).load(type.ir, length)
+        terms = _place(code, address, _load_access(form)).load(type.ir, length)
     code.write_all(d, [term.with_sign(type.signed) for term in terms])
 
 

@@ -64,14 +64,16 @@ class Names(dict[str, Meaning | None]):
 
     def __missing__(self, name: str) -> Meaning | None:
         """The registers of `%r<900>` are made as they are used."""
-        if self._series:
-            register = name.partition(".")[0]
-            prefix = register.rstrip("0123456789")
-            series, digits = self._series.get(prefix), register[len(prefix) :]
-            if series and 0 < len(digits) < 10 and int(digits) < (series.registers or 0):
-                if register not in self:
-                    self._add_register(register, series)
-                return self.get(name)
+        prefix = name.rstrip("0123456789")
+        if series := self._series.get(prefix):
+            digits = name[len(prefix) :]
+            if 0 < len(digits) < 10 and int(digits) < (series.registers or 0):
+                self._add_register(name, series)
+                return self[name]
+        elif "." in name and self._series:  # A part of a vector register is made with the whole.
+            self[name.partition(".")[0]]
+            if name in self:
+                return self[name]
         return self.outer(name)
 
     def _add_register(self, name: str, declaration: Declaration) -> None:

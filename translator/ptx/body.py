@@ -13,12 +13,14 @@ from translator.ptx.declarations import Declaration, Signature, parse_declaratio
 from translator.ptx.lexical import NAME
 
 MAX_DEPTH = 100
+LABEL = r"[\w$%]++\s*+:(?!:)"
+POSITION = r"\.(?:loc\b[ \t\d]*(?:,[^\n]*)?|file\b[^\n]*)"
+"""The directives that end without a semicolon."""
 
 _STATEMENT = re.compile(
-    r"(\s*+)(?:"
-    r"([\w$%]++\s*+:)(?!:)"
+    rf"(\s*+)(?:({LABEL})"
     r"|(@\s*!?\s*[\w$%]++\s*)?([a-z]\w*+(?:\s*\.[\w:]+)*)([^;]*);"
-    r"|(\.loc\b[ \t\d]*(?:,[^\n]*)?|\.file\b[^\n]*|\.[^;]*;|[{};]|\S[^;]*|\Z))",
+    rf"|({POSITION}|\.[^;]*;|[{{}};]|\S[^;]*|\Z))",
     re.ASCII,
 )
 _IGNORED = re.compile(r";?\Z|\.(?:loc|file|pragma)\b")

@@ -13,6 +13,6 @@ _COMMENT_OR_STRING = re.compile(f"{COMMENT}|{STRING}")
 def readable(source: bytes) -> str:
     """The text without comments or the contents of strings, with every line in its place."""
     text = source.decode("latin-1")
-    if '"' not in text and "/*" not in text:
-        return _LINE_COMMENT.sub("", text)
+    if "/*" not in text:
+        return (_COMMENT_OR_STRING if '"' in text else _LINE_COMMENT).sub(" ", text)
     return _COMMENT_OR_STRING.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
