@@ -23,7 +23,7 @@ def from_pypi(name: str, *requirements: str) -> Path:
 
 
 def from_conda(name: str, *specifications: str) -> Path:
-    """An environment from conda-forge. A specification reads `name version build`."""
+    """An environment from conda-forge. A specification reads `name ==version build`."""
     return conda.install(FOLDER / name, list(specifications))
 
 
