@@ -13,6 +13,7 @@ from typing import NamedTuple
 from runtime.backends.attributes import Attribute
 from runtime.kernel_record import CompiledKernel
 from runtime.native import Record, i32, record
+from runtime.status import unsupported
 
 VARIANTS = 9
 """How many forms of one kernel a back end may keep, for different shapes of block."""
@@ -66,6 +67,8 @@ class Description(NamedTuple):
     attributes: Mapping[Attribute, int]
     driver: str = ""
     """The vendor's software and its version, for bug reports."""
+    peers: frozenset[int] = frozenset()
+    """The indexes of the back end's other devices whose memory its kernels can use."""
 
 
 class Unavailable(Exception):
@@ -114,6 +117,18 @@ class VirtualMemory(ABC):
     @abstractmethod
     def create(self, size: int) -> int: ...
 
+    def create_shareable(self, size: int) -> int:
+        """Like `create`, for memory that `export` takes."""
+        raise unsupported("a shareable handle on this back end")
+
+    def export(self, backing: int) -> int:
+        """A new file descriptor, which is the caller's to close."""
+        raise unsupported("a shareable handle on this back end")
+
+    def adopt(self, descriptor: int) -> tuple[int, int]:
+        """The backing and the size of what some process has exported."""
+        raise unsupported("a shareable handle on this back end")
+
     @abstractmethod
     def release(self, backing: int, size: int) -> None: ...
 
@@ -131,6 +146,8 @@ class VirtualMemory(ABC):
 class Device(ABC):
     operations: Operations
     virtual: VirtualMemory
+    packs_allocations = True
+    """Whether the core may cut many small allocations out of one."""
 
     @abstractmethod
     def open_session(self) -> Session: ...
@@ -148,6 +165,20 @@ class Device(ABC):
 
     @abstractmethod
     def free(self, address: int) -> None: ...
+
+    def admit(self, peer: "Device") -> None:  # noqa: B027
+        """Let its kernels use the memory of one of `Description.peers`. It may be told again."""
+
+    def share(self, address: int, size: int) -> bytes:
+        """Up to 1 KiB by which other processes can open a whole device allocation, until `free`."""
+        raise unsupported("sharing memory between processes on this back end")
+
+    def open_shared(self, handle: bytes) -> int:
+        """The address of what another process's `share` has named."""
+        raise unsupported("sharing memory between processes on this back end")
+
+    def close_shared(self, address: int) -> None:  # noqa: B027
+        """No work uses it any more."""
 
     @abstractmethod
     def register(self, address: int, size: int, writable: bool) -> int:

@@ -1,7 +1,9 @@
 """The CPU as a back end."""
 
 import ctypes
+from _thread import allocate_lock
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from runtime import libc
 from runtime.backends import contract
@@ -10,37 +12,58 @@ from runtime.backends.contract import Backend, Memory, Operations, Unavailable
 from runtime.backends.cpu import machine, queues, registered, session, workers
 from runtime.backends.cpu.arena import Arena
 from runtime.backends.cpu.grid import SCRATCH_BYTES
+from runtime.backends.cpu.sharing import Sharing
 from runtime.backends.cpu.state import HELPERS, POOL, SPARE_WORKERS, Marker, Program
 from runtime.backends.cpu.virtual import VirtualMemory
 from runtime.interpreter import callback
 from runtime.kernel_record import CompiledKernel
 from runtime.native import address, live, sizeof
+from runtime.status import Status, require
 
 
 class Device(contract.Device):
     def __init__(self, index: int) -> None:
-        cores = machine.describe()[index].attributes[Attribute.MULTIPROCESSOR_COUNT]
-        self._arena = _reserve_arena(executors=HELPERS + cores + SPARE_WORKERS)
+        self._arena, self._sharing, self._quota = _start()
+        self._quota_lock = allocate_lock()
+        self._sizes: dict[int, int] = {}
         self._programs: dict[int, tuple[int, Callable[[], str]]] = {}
         """The size and the name of each, by the address of its image."""
         self._markers: dict[int, Marker] = {}
         self._spare_markers: list[Marker] = []
         functions = queues.submit, queues.finish, queues.reach, queues.variant
         self.operations = Operations(*map(address, functions))
-        self.virtual = VirtualMemory(self._arena)
-        _start_workers(self._arena, cores)
+        self.virtual = VirtualMemory(self._arena, self._charge)
 
     def open_session(self) -> session.Session:
         return session.Session(self._arena, lambda image: self._programs[image][1]())
 
     def free_bytes(self) -> int:
-        return self._arena.free_bytes
+        return min(self._arena.free_bytes, self._quota)
 
     def allocate(self, size: int, kind: Memory, align: int) -> int:
-        return self._arena.allocate(size, align)
+        charged = size if kind is Memory.DEVICE else 0
+        self._charge(charged)
+        try:
+            start = self._arena.allocate(size, align)
+        except Exception:
+            self._charge(-charged)
+            raise
+        self._sizes[start] = charged
+        return start
 
     def free(self, address: int) -> None:
+        self._sharing.withdraw(address)
+        self._charge(-self._sizes.pop(address))
         self._arena.free(address)
+
+    def share(self, address: int, size: int) -> bytes:
+        return self._sharing.share(address, size)
+
+    def open_shared(self, handle: bytes) -> int:
+        return self._sharing.open(handle)
+
+    def close_shared(self, address: int) -> None:
+        self._sharing.close(address)
 
     def register(self, address: int, size: int, writable: bool) -> int:
         if writable:
@@ -83,6 +106,21 @@ class Device(contract.Device):
 
     def nanoseconds_between(self, start: int, end: int) -> int:
         return self._markers[end].nanoseconds - self._markers[start].nanoseconds
+
+    def _charge(self, size: int) -> None:
+        with self._quota_lock:
+            require(size <= self._quota, Status.OUT_OF_MEMORY)
+            self._quota -= size
+
+
+@cache
+def _start() -> tuple[Arena, Sharing, int]:
+    """What the devices have in common, and how many bytes each may allocate."""
+    descriptions = machine.describe()
+    cores = descriptions[0].attributes[Attribute.MULTIPROCESSOR_COUNT]
+    arena = _reserve_arena(executors=HELPERS + cores + SPARE_WORKERS)
+    _start_workers(arena, cores)
+    return arena, Sharing(arena), arena.free_bytes // len(descriptions)
 
 
 def _reserve_arena(executors: int) -> Arena:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from functools import cache
 
+from runtime import libc
 from runtime.backends.attributes import LIMITS, Attribute
-from runtime.backends.contract import Description
+from runtime.backends.contract import Description, Unavailable
 from runtime.cache import digest
 
+MAX_DEVICES = 16
 _SC_LEVEL2_CACHE_SIZE = 191
 
 _ATTRIBUTES = {
@@ -28,10 +30,12 @@ _FEATURES = (
     Attribute.DIRECT_MANAGED_MEM_ACCESS_FROM_HOST,
     Attribute.GLOBAL_L1_CACHE_SUPPORTED,
     Attribute.GPU_OVERLAP,
+    Attribute.HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED,
     Attribute.HOST_NATIVE_ATOMIC_SUPPORTED,
     Attribute.HOST_REGISTER_SUPPORTED,
     Attribute.LOCAL_L1_CACHE_SUPPORTED,
     Attribute.MANAGED_MEMORY,
+    Attribute.MEMPOOL_SUPPORTED_HANDLE_TYPES,
     Attribute.READ_ONLY_HOST_REGISTER_SUPPORTED,
     Attribute.UNIFIED_ADDRESSING,
     Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
@@ -39,7 +43,8 @@ _FEATURES = (
 
 
 @cache
-def describe() -> tuple[Description]:
+def describe() -> list[Description]:
+    """Several devices divide the memory between them, and take turns on all the cores."""
     name = _fields("/proc/cpuinfo").get("model name", "x86-64 CPU")
     attributes = {
         **_ATTRIBUTES,
@@ -47,8 +52,25 @@ def describe() -> tuple[Description]:
         Attribute.MULTIPROCESSOR_COUNT: usable_cores(),
         Attribute.L2_CACHE_SIZE: os.sysconf(_SC_LEVEL2_CACHE_SIZE),
     }
-    uuid = bytes.fromhex(digest(name, os.uname().nodename))[:16]
-    return (Description(name, uuid, _memory("MemTotal"), "cpu", attributes),)
+    indexes = range(_device_count())
+    return [
+        Description(
+            name,
+            bytes.fromhex(digest(name, os.uname().nodename, str(index)))[:16],
+            _memory("MemTotal") // len(indexes),
+            "cpu",
+            {**attributes, Attribute.PCI_BUS_ID: index},
+            peers=frozenset(indexes) - {index},
+        )
+        for index in indexes
+    ]
+
+
+def _device_count() -> int:
+    text = libc.setting("ZLUDA_CPU_DEVICES") or "1"
+    if not text.isdecimal() or not 1 <= int(text) <= MAX_DEVICES:
+        raise Unavailable(f"ZLUDA_CPU_DEVICES is {text!r}\n  help: give 1 to {MAX_DEVICES}")
+    return int(text)
 
 
 def usable_cores(root: str = "") -> int:

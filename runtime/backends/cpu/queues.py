@@ -5,6 +5,7 @@ from runtime.backends.commands import Command, Kind, Launch, Signal, span
 from runtime.backends.cpu.grid import warp_layout
 from runtime.backends.cpu.staffing import summon
 from runtime.backends.cpu.state import (
+    POOL,
     RING_BYTES,
     Marker,
     Queue,
@@ -12,13 +13,26 @@ from runtime.backends.cpu.state import (
     is_empty,
     is_reached,
     point,
+    queue_number,
     queue_of,
     ticket_of,
 )
 from runtime.backends.cpu.waiting import wait_for
-from runtime.concurrency import nanoseconds
-from runtime.native import address, atomic_load, atomic_store, i32, inline, native
+from runtime.concurrency import Spin, nanoseconds, pause
+from runtime.native import (
+    address,
+    atomic_compare_exchange,
+    atomic_load,
+    atomic_store,
+    i32,
+    inline,
+    local,
+    native,
+)
 from runtime.status import Status
+
+_PATIENCE_NANOSECONDS = 20_000_000
+_RESPITE_MICROSECONDS = 5000
 
 
 @native
@@ -61,6 +75,31 @@ def reach(marker: Marker, wait: bool) -> bool:
     if wait and place:
         wait_for(queue_of(place), ticket_of(place))
     return is_reached(place)
+
+
+@native
+def hold_queues() -> None:
+    """Stop every queue between two commands. No queue may be made until they are released."""
+    held, spin = 0, local(Spin)
+    while held < POOL.queue_count:
+        if atomic_compare_exchange(queue_number(held).crew, 0, 1) == 0:
+            held += 1
+        elif pause(spin) > _PATIENCE_NANOSECONDS:  # Its kernel may be waiting for a held queue.
+            _release(held)
+            libc.usleep(_RESPITE_MICROSECONDS)
+            held = spin.pauses = 0
+
+
+@native
+def release_queues() -> None:
+    _release(POOL.queue_count)
+
+
+@inline
+def _release(count: int) -> None:
+    for number in range(count):
+        atomic_store(queue_number(number).crew, 0)
+    summon()
 
 
 @inline
