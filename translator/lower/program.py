@@ -1,7 +1,7 @@
 """What the functions of one kernel share: its symbols, and the list of functions still to lower."""
 
 from translator.errors import TranslationError
-from translator.ir import I64, Access, Function, Op, Space, Special, Symbol, Type
+from translator.ir import I64, Access, Function, Op, Space, Special, Symbol, Type, Value
 from translator.lower.names import word_types
 from translator.lower.terms import Code, Library, Place, Term
 from translator.ptx.declarations import Declaration, Signature
@@ -31,6 +31,10 @@ class Program:
         self.library: Library = {}
         self.needs_subnormals = False
         self.element_sizes: dict[Symbol, int] = {}
+        self.counted_barriers: set[int | None] = set()
+        """The numbers of those that are given a thread count. None is any number."""
+        self.block_barriers: dict[Value, Term] = {}
+        """Each instruction that waits for the whole block, with its barrier's number."""
         self._zeroed: dict[str, Symbol] = {}
         self._symbols: dict[str, Symbol] = {}
 

@@ -302,11 +302,10 @@ class Code(Builder):
     ) -> list[Term]:
         """Call the function that `build` writes, which only the first use of `name` has to do."""
         if name not in self.library:
-            function = self.library[name] = Function(name, [term.type for term in arguments])
-            code = Code(function, self.library)
-            results = build([Term(code, parameter) for parameter in function.parameters])
-            function.results = tuple(term.type for term in results)
-            code.op(Op.RETURN, *results)
+            types = [term.type for term in arguments]
+            self.library[name] = build_function(
+                name, types, lambda _, *terms: build([*terms]), self.library
+            )
         return self.invoke(self.library[name], arguments)
 
     def invoke(self, function: Function, arguments: Sequence[Term]) -> list[Term]:
@@ -326,3 +325,15 @@ class Code(Builder):
         yield leave_if
         self.jump(head)
         self.block = after
+
+
+def build_function(
+    name: str, parameters: Sequence[Type], build: Callable[..., list[Term]], library: Library
+) -> Function:
+    """`build` takes a `Code` and then the parameters, and gives the results."""
+    function = Function(name, parameters)
+    code = Code(function, library)
+    results = build(code, *(Term(code, parameter) for parameter in function.parameters))
+    function.results = tuple(term.type for term in results)
+    code.op(Op.RETURN, *results)
+    return function
