@@ -28,5 +28,5 @@ def from_conda(name: str, *specifications: str) -> Path:
 
 
 def from_debian(name: str, *packages: str, alone: bool = False) -> Path:
-    """Debian's packages, unpacked with all that they need unless they are wanted `alone`."""
-    return debian.install(FOLDER / name, list(packages), alone)
+    """Debian 12's packages, unpacked with all that they need unless they are wanted `alone`."""
+    return debian.install(FOLDER / name, list(packages), alone, release="bookworm")
