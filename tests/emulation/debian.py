@@ -13,19 +13,21 @@ _RELEASE = "forky"
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
-def install(name: str | Path, packages: list[str], alone: bool = False) -> Path:
+def install(
+    name: str | Path, packages: list[str], alone: bool = False, release: str = _RELEASE
+) -> Path:
     """A prefix that holds the packages and, unless they are wanted `alone`, all that they need."""
-    return prefixes.provide(name, (packages, alone), partial(_unpack, packages, alone))
+    return prefixes.provide(name, (packages, alone), partial(_unpack, packages, alone, release))
 
 
-def _unpack(packages: list[str], alone: bool, prefix: Path) -> None:
+def _unpack(packages: list[str], alone: bool, release: str, prefix: Path) -> None:
     state = prefix / "apt"
     for folder in ("lists", "archives"):
         (state / folder / "partial").mkdir(parents=True)
     targets = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
     known = subprocess.check_output(targets, text=True).split()
     mirror = next(address for address in known if address.endswith("/debian/"))
-    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} {_RELEASE} main\n")
+    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} {release} main\n")
     (state / "status").touch()
     settings = {
         "Dir::Etc::sourcelist": state / "sources.list",
