@@ -15,6 +15,7 @@ GATE_EXPORTS = {
     "boot": entries.boot,
     "endAttaching": attachment.end_attaching,
     "holdsCuda": modules.holds_cuda,
+    "libraryEntry": entries.LIBRARY_ENTRY,
     "refuse": attachment.refuse,
     "release": helpers.release,
     "stubs": entries.STUBS,

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from interceptor.gate.entries import SLOTS_SYMBOL
+from interceptor.gate.entries import LIBRARY_ENTRY, SLOTS_SYMBOL
 from interceptor.kit import GATE_SONAME
 from runtime.api.table import CUDA, CUDART, DRIVER_VERSION, exports
+from runtime.libraries.catalog import LIBRARIES, Library
+from runtime.libraries.symbols import symbols_of
 from runtime.native import Routine
 
 
@@ -25,6 +27,12 @@ STAND_INS = (
 )
 
 _ENTRY = "mov {slots}@GOTPCREL(%rip), %r10\nmov ${slot}, %r11d\njmp *8 * {slot}(%r10)"
+_LIBRARY_ENTRY = "call *{entry}@GOTPCREL(%rip)"
+
+
+def file_names() -> list[str]:
+    cuda = [name for each in STAND_INS for name in (each.soname, *each.aliases)]
+    return cuda + [name for each in LIBRARIES.values() for name in _sonames(each)]
 
 
 def libraries() -> Iterator[tuple[str, bytes]]:
@@ -41,3 +49,18 @@ def libraries() -> Iterator[tuple[str, bytes]]:
         version = stand_in.soname if stand_in.library == CUDART else ""
         for name in (stand_in.soname, *stand_in.aliases):
             yield name, link_library(code, soname=name, needed=[GATE_SONAME], version=version)
+    for library in LIBRARIES.values():
+        if names := _sonames(library):
+            code = compile_library(
+                Routine(symbol, _LIBRARY_ENTRY, entry=LIBRARY_ENTRY.symbol)
+                for symbol in symbols_of(library.name)
+            )
+            for name in names:
+                version = name if name[-1].isdigit() else names[0]
+                yield name, link_library(code, soname=name, needed=[GATE_SONAME], version=version)
+
+
+def _sonames(library: Library) -> list[str]:
+    """The newest first, and the alias last."""
+    numbered = [f"{library.stem}.so.{major}" for major in library.majors]
+    return [*numbered, f"{library.stem}.so"] if numbered else []

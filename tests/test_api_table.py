@@ -13,6 +13,7 @@ from runtime.api.parameters import BY_VALUE
 from runtime.api.signature import parameters_of
 from runtime.api.table import CUDA, CUDART, EXPORTS, driver_variant, exports
 from runtime.backends.attributes import Attribute
+from runtime.libraries.catalog import library_of
 from tests.support.commands import run
 from tests.support.toolkit import CUDA_HOME, ROOT, TOOLKITS, build, source_file
 
@@ -114,7 +115,8 @@ def test_a_lookup_gives_the_symbol_that_the_header_would(major):
 
 
 def test_every_implementation_is_of_a_known_function():
-    assert IMPLEMENTATIONS.keys() - {export.meaning for export in EXPORTS} == set()
+    names = {name for name in IMPLEMENTATIONS if not library_of(name)}
+    assert names - {export.meaning for export in EXPORTS} == set()
 
 
 def test_parameters_have_the_sizes_that_the_headers_give(sizes):

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from fatbin.container import FormatError
 from fatbin.files import File, Format, Unreadable, open_path
 from fatbin.scan import Scan
-from interceptor.stand_ins import STAND_INS
+from interceptor.stand_ins import STAND_INS, file_names
 from zluda import libraries
 from zluda.device_code import DeviceCode, device_code
 from zluda.findings import Findings
 from zluda.reports import Subject
 
-_PROVIDED = {name for stand_in in STAND_INS for name in (stand_in.soname, *stand_in.aliases)}
+_PROVIDED = set(file_names())
 # These talk to the driver through its private tables, so NVIDIA's own copy is of no use. Its
 # compilers, NVRTC and nvJitLink, need no driver and work as they are.
 _NEEDS_NVIDIA_DRIVER = re.compile(

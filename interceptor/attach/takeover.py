@@ -11,8 +11,8 @@ from interceptor.attach.registration import find_registration
 from interceptor.errors import InterceptorError
 from interceptor.locate import find_library
 from interceptor.locate.binary import Binary
-from interceptor.plan import make_plan
-from interceptor.stand_ins import STAND_INS
+from interceptor.plan import library_plan, make_plan
+from interceptor.stand_ins import file_names
 from runtime.cache import PRODUCT_ROOT
 
 _PRINT_KIT = """import sys
@@ -29,15 +29,17 @@ def plan_takeover(process: Process, environment: dict[str, str]) -> dict[str, ob
     for path, base in process.modules.items():
         if not os.path.isfile(path) or not _may_use_cuda(binary := Binary(path)):
             continue
+        if whole := library_plan(binary):
+            plans[hex(base)] = whole
+            continue
         library = find_library(binary)
         plans[hex(base)] = make_plan(binary, library)
         found = find_registration(binary, library)._asdict()
         registrations.append({key: [hex(base + each) for each in found[key]] for key in found})
-    names = [name for each in STAND_INS for name in (each.soname, *each.aliases)]
     return {
         **agent.redirection(files.passive_gate),
         "environment": environment,
-        "standIns": [f"{files.libraries}/{name}" for name in names],
+        "standIns": [f"{files.libraries}/{name}" for name in file_names()],
         "knownPlans": plans,
         "registrations": registrations,
     }

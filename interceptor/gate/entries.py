@@ -1,11 +1,14 @@
 """Where every CUDA call arrives. Stub `i` jumps through slot `i`; the first call boots the runtime.
 
-A stub passes its number in r11, which no calling convention uses for an argument.
+A stub passes its number in r11, which no calling convention uses for an argument. The functions
+of the other libraries are too many to number: each calls `LIBRARY_ENTRY`, which passes its address
+through the first slot.
 """
 
 from typing import Annotated
 
-from interceptor.gate import constants, libc
+from interceptor.gate import constants
+from runtime import libc
 from runtime.api.table import CUDART, EXPORTS, exports
 from runtime.native import (
     Array,
@@ -23,6 +26,8 @@ from runtime.native import (
 
 SLOTS_SYMBOL, BOOT_SYMBOL = "zluda.slots", "zluda.boot"
 STUB_BYTES = 16
+CALL_BYTES = 6
+"""The length of the indirect call with which a library's function starts."""
 UNKNOWN_SLOT = len(EXPORTS)
 """Serves every function that is newer than the table. It takes the function's name."""
 
@@ -118,6 +123,17 @@ STUBS = Routine(
     slots=SLOTS,
 )
 
+LIBRARY_ENTRY = Routine(
+    "zluda.library_entry",
+    """
+    pop %r11
+    sub ${call_bytes}, %r11
+    jmp *{slots}(%rip)
+    """,
+    call_bytes=CALL_BYTES,
+    slots=SLOTS,
+)
+
 _FIRST_CALL = Routine(
     "zluda.first_call",
     """
@@ -137,8 +153,12 @@ _FIRST_CALL = Routine(
     pop %\\register
     .endr
     lea {slots}(%rip), %r10
-    jmp *(%r10, %r11, 8)
+    xor %eax, %eax
+    cmp ${count}, %r11
+    cmovb %r11, %rax
+    jmp *(%r10, %rax, 8)
     """,
     boot=boot,
+    count=UNKNOWN_SLOT,
     slots=SLOTS,
 )

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from interceptor.gate import libc
-from interceptor.gate.entries import SLOTS_SYMBOL
+from interceptor.gate.entries import LIBRARY_ENTRY, SLOTS_SYMBOL
+from runtime import libc
+from runtime.libraries.catalog import LIBRARIES
 from runtime.native import (
     Array,
     Record,
@@ -17,6 +18,7 @@ from runtime.native import (
     record,
     sizeof,
     static,
+    u8,
     u16,
     u32,
     u64,
@@ -31,7 +33,9 @@ _PAGE_MASK = -4096
 # Every cudart imports these three, and next to nothing else imports them all.
 _DLVSYM, _MKFIFO, _SHM_OPEN = 1, 2, 4
 _STAND_IN = 8
-_SLOTS_NAME = SLOTS_SYMBOL.encode()
+_SLOTS_NAME, _ENTRY_NAME = SLOTS_SYMBOL.encode(), LIBRARY_ENTRY.symbol.encode()
+_STEMS = b"".join(each.stem.encode() + b"\0" for each in LIBRARIES.values())
+_DOT, _HYPHEN = b".-"
 
 
 @record
@@ -122,7 +126,7 @@ def any_holds_cuda() -> bool:
 
 @native
 def holds_cuda(base: int) -> i32:
-    """Whether the module whose first page is at `base` has a cudart or is a driver."""
+    """Whether the module whose first page is at `base` has a cudart, or is taken over whole."""
     header = _FileHeader.at(base)
     module = local(_Module)
     module.segments, module.segment_count = base + header.segments_offset, header.segment_count
@@ -160,8 +164,19 @@ def _visit_for_cuda(module: _Module) -> i32:
     marks |= _marks(dynamic, _DT_RELA, _DT_RELASZ, dynamic.relative_count)
     if marks & _STAND_IN:
         return 0
-    is_driver = libc.strcmp(_soname(dynamic), b"libcuda.so.1") == 0
-    return i32(is_driver or marks == _DLVSYM | _MKFIFO | _SHM_OPEN)
+    return i32(_is_taken_over(_soname(dynamic)) or marks == _DLVSYM | _MKFIFO | _SHM_OPEN)
+
+
+@native
+def _is_taken_over(soname: int) -> bool:
+    """A little looser than the plan, which has the last word."""
+    stem = address(_STEMS)
+    while load(u8, stem) != 0:
+        length = libc.strlen(stem)
+        if libc.strncmp(soname, stem, length) == 0 and load(u8, soname + length) in (_DOT, _HYPHEN):
+            return True
+        stem += length + 1
+    return libc.strcmp(soname, b"libcuda.so.1") == 0
 
 
 @native
@@ -183,7 +198,8 @@ def _mark(name: int) -> int:
         return _MKFIFO
     if libc.strcmp(name, b"shm_open") == 0:
         return _SHM_OPEN
-    return _STAND_IN if libc.strcmp(name, _SLOTS_NAME) == 0 else 0
+    is_ours = libc.strcmp(name, _SLOTS_NAME) == 0 or libc.strcmp(name, _ENTRY_NAME) == 0
+    return _STAND_IN if is_ours else 0
 
 
 @native

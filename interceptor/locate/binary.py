@@ -24,6 +24,7 @@ _FUNCTION_SYMBOL, _RELATIVE_RELOCATION = 2, 8
 _UNWIND_INDEX_FORMAT = b"\x01\x1b\x03\x3b"  # version 1, with 32-bit offsets from its own start
 _RELATIVE_OPERAND = re.compile(r"\[rip ([+-]) (\w+)\]")
 _PROLOGUE_BYTES = 200
+_TAG_BYTES = 16
 
 _disassembler = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 
@@ -77,7 +78,12 @@ class Binary:
             (each["p_vaddr"] for each in headers if each["p_type"] == "PT_GNU_EH_FRAME"), None
         )
         dynamic: list[Any] = [each for each in headers if isinstance(each, DynamicSegment)]
-        self._tags = {tag["d_tag"]: tag["d_val"] for each in dynamic for tag in each.iter_tags()}
+        self._tag_places = {
+            each["p_vaddr"] + _TAG_BYTES * index: tag
+            for each in dynamic
+            for index, tag in enumerate(each.iter_tags())
+        }
+        self._tags = {tag["d_tag"]: tag["d_val"] for tag in self._tag_places.values()}
 
     @property
     def base(self) -> int:
@@ -114,6 +120,11 @@ class Binary:
         start = self._tags.get("DT_INIT_ARRAY", 0)
         end = start + self._tags.get("DT_INIT_ARRAYSZ", 0)
         return [self.pointer(address) for address in range(start, end, 8)]
+
+    def dynamic_values(self, *tags: str) -> list[int]:
+        """The addresses at which the dynamic section holds the values of these tags."""
+        places = self._tag_places.items()
+        return [address + _TAG_BYTES // 2 for address, tag in places if tag["d_tag"] in tags]
 
     def import_at(self, address: int) -> str:
         """The name of the symbol whose address the loader puts there, or nothing."""

@@ -9,7 +9,7 @@ from runtime.api import calls, hot
 from runtime.api.caller import Caller
 from runtime.api.entry import ROUTES
 from runtime.api.signature import adapt
-from runtime.api.table import CUDART, EXPORTS, Export
+from runtime.api.table import CUDA, CUDART, EXPORTS, Export
 from runtime.core.thread_record import track_threads
 from runtime.interpreter import callback
 from runtime.messages import say_once
@@ -20,6 +20,8 @@ from runtime.translation import TranslationFailure
 Watcher = Callable[[Export, int, int, int], None]
 """Is told of each call that has ended: its function, frame, result, and the time of its start."""
 
+_exports = dict(enumerate(EXPORTS))
+"""By slot. The functions of the other libraries join as they are called."""
 _adapters: dict[int, Callable[[Caller], int]] = {}
 _callers: dict[int, Caller] = {}
 _watcher: Watcher | None = None
@@ -49,16 +51,23 @@ def watch(watcher: Watcher | None) -> None:
 
 def _dispatch(slot: int, thread: int, frame: int) -> int:
     caller = _callers.get(thread) or _callers.setdefault(thread, Caller(thread))
-    caller.export, caller.frame = EXPORTS[slot], frame
+    export = _exports.get(slot) or _library_export(slot)
+    caller.export, caller.frame = export, frame
     if (watcher := _watcher) is None:
         return _run(caller, _adapters.get(slot) or _first_call)
     start = time.monotonic_ns()
     result = _run(caller, _adapters.get(slot) or _first_call)
     try:
-        watcher(EXPORTS[slot], frame, result, start)
+        watcher(export, frame, result, start)
     except Exception as error:
-        _status_of(error, EXPORTS[slot])  # It is named, but the call's result stands.
+        _status_of(error, export)  # It is named, but the call's result stands.
     return result
+
+
+def _library_export(entry: int) -> Export:
+    from runtime.libraries.real import export_at
+
+    return _exports.setdefault(entry, export_at(entry))
 
 
 def _settle(slot: int, thread: int, _: int) -> int:
@@ -76,6 +85,10 @@ def _run(caller: Caller, adapter: Callable[[Caller], int]) -> int:
         return adapter(caller)
     except Exception as error:
         status = _status_of(error, export)
+    if export.library not in (CUDART, CUDA):
+        from runtime.libraries.catalog import LIBRARIES
+
+        return LIBRARIES[export.library].error(status)
     if export.library == CUDART and status != Status.NOT_READY:
         caller.thread.record.last_error = status
     return status

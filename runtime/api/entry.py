@@ -7,9 +7,12 @@ from runtime.api.table import EXPORTS
 from runtime.core.records import LEGACY_STREAM, PER_THREAD_STREAM
 from runtime.core.thread_record import this_thread
 from runtime.interpreter import call_python
-from runtime.native import Array, Record, Routine, address, call, native, record, static, u32
+from runtime.native import Array, Record, Routine, address, call, native, record, static
 
 REGISTER_WORDS = 6
+FLOAT_OFFSETS = -16, -8
+"""Where the first two floating-point arguments are, from the start of a call's frame."""
+_SLOT_COUNT = len(EXPORTS)
 
 
 @record
@@ -29,14 +32,16 @@ class Route(Record):
 class Routes(Record):
     python: int
     settle: int
-    slots: Annotated[Array[Route], len(EXPORTS)]
+    slots: Annotated[Array[Route], _SLOT_COUNT]
 
 
 ROUTES = static(Routes, "runtime.api.entry.routes")
 
 
 @native
-def _route(slot: u32, frame: Frame) -> int:
+def _route(slot: int, frame: Frame) -> int:
+    if slot >= _SLOT_COUNT:  # It is the address of another library's function.
+        return call_python(ROUTES.python, slot, address(this_thread()), address(frame))
     thread, route = this_thread(), ROUTES.slots[slot]
     shortcut = route.shortcut
     if shortcut:
@@ -54,7 +59,7 @@ def _route(slot: u32, frame: Frame) -> int:
 
 ENTRY = Routine(
     "zluda_runtime_entry",
-    # The slot is in r11d. The return address moves aside, so that the arguments are one array.
+    # The slot is in r11. The return address moves aside, so that the arguments are one array.
     """
     pop %rax
     push %r9
@@ -64,12 +69,14 @@ ENTRY = Routine(
     push %rsi
     push %rdi
     mov %rsp, %rsi
-    mov %r11d, %edi
-    push %rax
+    mov %r11, %rdi
+    sub $24, %rsp
+    movq %xmm0, 8(%rsp)
+    movq %xmm1, 16(%rsp)
     push %rax
     call {route}
     pop %rcx
-    add $56, %rsp
+    add $72, %rsp
     push %rcx
     ret
     """,

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 from runtime import libc
 from runtime.api.caller import Caller
-from runtime.api.entry import REGISTER_WORDS
+from runtime.api.entry import FLOAT_OFFSETS, REGISTER_WORDS
 from runtime.api.parameters import BY_VALUE, IMPLIED, OUT, OptionalRef, Ref, as_word
 from runtime.core.contexts import Context
 from runtime.core.devices import Device, System
@@ -48,6 +48,10 @@ class Parameter(NamedTuple):
     @property
     def is_indirect(self) -> bool:
         return OUT in self.marks or issubclass(self.kind, Ref)
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind is float and not self.is_indirect
 
 
 def parameters_of(function: Callable[..., object]) -> list[Parameter]:
@@ -109,11 +113,14 @@ def _read(name: str, annotation: Any) -> Parameter:
 def _place(parameters: list[Parameter]) -> list[Parameter]:
     """By the System V convention. No structure that CUDA passes by value holds a float."""
     registers, stack = 0, REGISTER_WORDS
+    floats = iter(FLOAT_OFFSETS)
     placed = []
     for parameter in parameters:
         by_value = BY_VALUE in parameter.marks
         words = -(-ctypes.sizeof(parameter.kind) // 8) if by_value else 1 - parameter.is_implied
-        if words <= 2 and registers + words <= REGISTER_WORDS:
+        if parameter.is_float:
+            placed.append(parameter._replace(offset=next(floats)))
+        elif words <= 2 and registers + words <= REGISTER_WORDS:
             placed.append(parameter._replace(offset=8 * registers))
             registers += words
         else:
@@ -126,7 +133,7 @@ def _layout(parameters: list[Parameter]) -> str:
     """A `struct` format with a value for each. Those that are no single word get an empty one."""
     layout = ""
     for parameter in parameters:
-        if parameter.is_implied or BY_VALUE in parameter.marks:
+        if parameter.is_implied or parameter.is_float or BY_VALUE in parameter.marks:
             layout += "0s"
         else:
             code = "Q" if parameter.is_indirect else parameter.word._type_
@@ -139,7 +146,9 @@ def _converter(parameter: Parameter) -> Converter | None:
     if OUT in parameter.marks or kind is int:
         return None
     if parameter.is_implied:
-        return _IMPLIED[kind]
+        return _IMPLIED.get(kind, lambda _, caller: kind(caller))
+    if parameter.is_float:
+        return lambda _, caller: parameter.word.from_address(caller.frame + parameter.offset).value
     if BY_VALUE in parameter.marks and issubclass(kind, Record):
         return lambda _, caller: kind.at(caller.frame + parameter.offset)
     if kind is Ref:

@@ -35,6 +35,11 @@ class Export(NamedTuple):
         return _LAST_RELEASES.get(self.until, DRIVER_VERSION)
 
     @property
+    def major(self) -> int:
+        """Of another library's function: the number in the soname that it was called through."""
+        return self.since // 1000
+
+    @property
     def family(self) -> str:
         """The name that source code uses, without the suffixes that the headers add."""
         name = self.symbol[:-5] if self.per_thread else self.symbol

@@ -1,0 +1,1 @@
+"""NVIDIA's libraries beside libcuda and libcudart. None of this is imported until one is called."""
