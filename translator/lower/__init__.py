@@ -70,6 +70,7 @@ def _lower(module: PtxModule, name: str, body_text: Callable[[PtxFunction], str]
     for function in program.called_directly():
         if function in failures:
             raise failures[function]
+    barriers.join_counted_barriers(program)
     program.add_prologue()
     return Kernel(kernel_record(source), program.functions[source], program.needs_subnormals)
 
