@@ -16,7 +16,11 @@ ELF_MAGIC = b"\x7fELF"
 _WRAPPER = struct.Struct("<4sIQQ")  # magic, version, fatbin, fatbins that were linked into it
 _DEVICE_LINK = 2
 _FATBIN = struct.Struct("<4sHHQ")  # magic, version, header size, size of the entries
-_ENTRY = struct.Struct("<H2xIQI4xHHI8xQ8xQ")
+_ENTRY = struct.Struct("<IIQI4xHHI8xQ8xQ")
+_ENTRY_VERSION = 0x101 << 16  # It shares a word with the entry's kind.
+_FATBIN_START = _FATBIN.pack(FATBIN_MAGIC, 1, _FATBIN.size, 0)[:8]
+_FOR_64_BIT_LINUX = 0x11
+_CUDA_MACHINE = (190).to_bytes(2, "little")
 _ELF = struct.Struct("<32xQQ6xHHHH2x")  # where its two tables are, and their sizes
 _ELF_FLAGS = struct.Struct("<8xB39xI")  # ABI version, flags
 
@@ -138,7 +142,7 @@ def entry_at(data: memoryview, offset: int, limit: int) -> tuple[Entry, int]:
     compression = next((c for f, c in _COMPRESSIONS.items() if flags & f), Compression.NONE)
     stored, size = (padded, padded) if compression is Compression.NONE else (packed, unpacked)
     architecture = Architecture(number, next((s for f, s in _SUFFIXES.items() if flags & f), ""))
-    form, payload = _KINDS.get(kind, Kind.OTHER), data[start : start + stored]
+    form, payload = _KINDS.get(kind & 0xFFFF, Kind.OTHER), data[start : start + stored]
     return Entry(form, architecture, (major, minor), compression, size, offset, payload), end
 
 
@@ -146,9 +150,36 @@ def image_entries(data: memoryview) -> list[Entry]:
     """The entries of what CUDA loads as a module: a fatbin, a cubin or PTX text."""
     if data[:4] == FATBIN_MAGIC:
         return list(entries(data))
-    if data[:4] != ELF_MAGIC and b".version" not in bytes(data):
+    if data[:4] != ELF_MAGIC and not is_ptx(bytes(data)):
         raise FormatError(0, "this is no fatbin, no cubin and no PTX")
     return [bare_entry(Kind.CUBIN if data[:4] == ELF_MAGIC else Kind.PTX, data)]
+
+
+def is_cubin(data: bytes) -> bool:
+    return data.startswith(ELF_MAGIC) and data[18:20] == _CUDA_MACHINE
+
+
+def is_ptx(data: bytes) -> bool:
+    return b".version" in data.partition(b"\0")[0]
+
+
+def fatbins_in(data: bytes) -> Iterator[bytes]:
+    """Those of a file that a compiler wrote. `fatbin.scan` is for any file, however damaged."""
+    end = 0
+    while (start := data.find(_FATBIN_START, end)) >= 0:
+        end = start + fatbin_size(memoryview(data), start)
+        yield data[start:end]
+
+
+def pack(architecture: int, contents: dict[Kind, bytes]) -> bytes:
+    """A fatbin of one module in several forms."""
+    numbers = {kind: number for number, kind in _KINDS.items()}
+    body = b""
+    for kind, content in contents.items():
+        padded = content + bytes(8 - len(content) % 8)
+        fields = _ENTRY.size, len(padded), 0, 0, 0, architecture, _FOR_64_BIT_LINUX, 0
+        body += _ENTRY.pack(numbers[kind] | _ENTRY_VERSION, *fields) + padded
+    return _FATBIN.pack(FATBIN_MAGIC, 1, _FATBIN.size, len(body)) + body
 
 
 def image_at(address: int) -> memoryview:

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import IO, NamedTuple
 
-from fatbin.container import ELF_MAGIC, FATBIN_MAGIC, FormatError
+from fatbin.container import ELF_MAGIC, FATBIN_MAGIC, FormatError, is_cubin
 from fatbin.payload import allowance
 
 _HEAD_BYTES = 4096
-_CUDA_MACHINE = (190).to_bytes(2, "little")
 _PTX_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|//[^\n]*|/\*.*?\*/)*+\.version\s+\d", re.S)
 _ARCHIVE_MAGIC = b"!<arch>\n"
 _MEMBER_HEADER = re.compile(rb"(.{16}).{32}(?=.{10}`\n)(\d+) *`\n", re.S)
@@ -95,7 +94,7 @@ def _map(file: IO[bytes]) -> memoryview:
 
 def _format(name: str, head: bytes) -> Format:
     if head.startswith(ELF_MAGIC):
-        return Format.CUBIN if head[18:20] == _CUDA_MACHINE else Format.ELF
+        return Format.CUBIN if is_cubin(head) else Format.ELF
     if head.startswith(FATBIN_MAGIC) or name.endswith(".fatbin"):
         return Format.FATBIN
     if head.startswith(_ARCHIVE_MAGIC):
