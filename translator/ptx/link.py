@@ -3,7 +3,8 @@
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from translator.errors import TranslationError
 from translator.ptx.module import PtxModule
@@ -28,6 +29,41 @@ def link_ptx(texts: Sequence[bytes]) -> bytes:
         parts.append(_rename(module.text.removeprefix(BOM_UTF8), clashing, b"$%d" % number))
         taken.update(names)
     return b"\n".join(parts)
+
+
+def needed_spares(
+    texts: Sequence[bytes], spares: Sequence[bytes], wanted: Iterable[str] = ()
+) -> list[bytes]:
+    """Those that a linker takes from a library: for `wanted` names, and for undefined ones."""
+    candidates = {text: _symbols(text) for text in spares}
+    defined: set[str] = set()
+    named = set(wanted)
+    taken: list[bytes] = []
+    joining = list(map(_symbols, texts))
+    while True:
+        for symbols in joining:
+            defined |= symbols.defined
+            named |= symbols.undefined
+        missing = named - defined
+        useful = next((text for text in candidates if candidates[text].defined & missing), None)
+        if useful is None:
+            return taken
+        taken.append(useful)
+        joining = [candidates.pop(useful)]
+
+
+class _Symbols(NamedTuple):
+    defined: set[str]
+    """What other files, or the host, can refer to."""
+    undefined: set[str]
+
+
+def _symbols(text: bytes) -> _Symbols:
+    module = PtxModule(text)
+    linkages = _linkages(module)
+    shared = {name for name in linkages if linkages[name] not in ("private", "extern")}
+    undefined = {name for name in linkages if linkages[name] == "extern"}
+    return _Symbols(shared | {kernel.name for kernel in module.kernels()}, undefined)
 
 
 def _linkages(module: PtxModule) -> dict[str, str]:
