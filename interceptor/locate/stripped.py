@@ -139,7 +139,7 @@ def _start_like_names(binary: Binary, addresses: Addresses) -> Addresses:
     """The indexes of the addresses that are worth a closer look."""
     offsets = np.zeros_like(addresses)
     for segment in binary.segments:
-        inside = (addresses >= segment.address) & (addresses + 4 <= segment.address + segment.size)
+        inside = (addresses >= segment.address) & (addresses <= segment.address + segment.size - 4)
         offsets[inside] = addresses[inside] - segment.address + segment.offset
     words = _words(np.frombuffer(binary.data, np.uint8), offsets)
     return np.flatnonzero(np.isin(words, np.frombuffer(b"cuda__cu", "<i4")))
