@@ -7,8 +7,8 @@ from tests.test_programs import SOURCES, check_program
 
 SAMPLE = {
     "gfx1100": ("api_memory", "api_graphs", "device_printf", "memory_shared", "texture_rounding"),
-    "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables"),
-    "gfx942": ("call_virtual", "warp_votes", "wait_for_host"),
+    "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables", "math_carries"),
+    "gfx942": ("call_virtual", "warp_votes", "wait_for_host", "ptx_mma_warps"),
     "level-zero": ("api_memory", "api_launches", "groups_grid_sync", "warp_votes"),
 }
 _EMULATED_SECONDS = 900

@@ -61,6 +61,12 @@ class Fragment(NamedTuple):
         member, within = divmod(within, self.run)
         return member, (across * self.rows // 8 + row // 8) * self.run + within
 
+    def within(self, registers: list[Term], rows: range, columns: range) -> list[Term]:
+        """Those of the registers that hold a part of the matrix, which is made of whole tiles."""
+        places = (self.position(index * self.per_register) for index in range(self.registers))
+        pairs = zip(registers, places, strict=True)
+        return [each for each, (row, column) in pairs if row in rows and column in columns]
+
 
 class Product(NamedTuple):
     """What a function that computes `D = A * B + C` with a whole warp means.

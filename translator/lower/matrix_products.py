@@ -76,7 +76,7 @@ def four_products(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> 
         return lane & 12 | line & 3 | (line & 4) << 2
 
     def fetch(own: list[Term], source: Term, index: Term) -> Term:
-        return _pick([shuffle(element, source) for element in own], index)
+        return pick([shuffle(element, source) for element in own], index)
 
     def factor(own: list[Term], along_k: bool, line: Term, k: int) -> Term:
         """Element k of a row of A or a column of B."""
@@ -102,7 +102,8 @@ def four_products(code: Emitter, form: Form, d: str, a: str, b: str, c: str) -> 
 def _product(form: Form) -> Product:
     d, *factors, c = form.types
     types = (d, *(factors or [TYPES["f16"]] * 2), c)
-    return Product(form, *(Fragment.of(form, *pair) for pair in zip("dabc", types, strict=True)))
+    of_d, of_a, of_b, of_c = map(partial(Fragment.of, form), "dabc", types)
+    return Product(form, of_d, of_a, of_b, of_c)
 
 
 def _call(
@@ -146,10 +147,10 @@ def multiply(product: Product, words: list[Term]) -> list[Term]:
             return of_b(column, k)
         choice = _sparse_choice(product, group, metadata[0], row, k)
         if product.a.type.bits == 32:
-            return _pick([of_b(column, 2 * k + i) for i in range(2)], choice >> 1)
+            return pick([of_b(column, 2 * k + i) for i in range(2)], choice >> 1)
         if product.a.type.bits == 4:  # Pairs of them are kept or left out.
-            return _pick([of_b(column, k // 4 * 8 + 2 * i + k % 2) for i in range(4)], choice)
-        return _pick([of_b(column, k // 2 * 4 + i) for i in range(4)], choice)
+            return pick([of_b(column, k // 4 * 8 + 2 * i + k % 2) for i in range(4)], choice)
+        return pick([of_b(column, k // 2 * 4 + i) for i in range(4)], choice)
 
     results = []
     for index, addend in enumerate(c):
@@ -159,12 +160,12 @@ def multiply(product: Product, words: list[Term]) -> list[Term]:
     return pack(results, product.d.type)
 
 
-def _pick(options: list[Term], index: Term) -> Term:
+def pick(options: list[Term], index: Term) -> Term:
     """`options[index % len(options)]`, for a power of two of them."""
     half = len(options) // 2
     if not half:
         return options[0]
-    return (index & half).ne(0).select(_pick(options[half:], index), _pick(options[:half], index))
+    return (index & half).ne(0).select(pick(options[half:], index), pick(options[:half], index))
 
 
 def _sparse_choice(product: Product, group: Term, word: Term, row: int, k: int) -> Term:

@@ -21,11 +21,14 @@ from translator.ir import (
     Space,
     Special,
 )
-from translator.ir.types import INTEGERS
 from translator.link import link_library
-from translator.targets.amdgpu_workarounds import work_around
+from translator.lower.fragments import Product
+from translator.targets.amdgpu_lanes import read_lane, wave_ballot, wave_lane
+from translator.targets.amdgpu_products import native_product
+from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.gpu import GpuKernel
 from translator.targets.gpu.dialect import Dialect, most_threads
+from translator.targets.products import Body
 from translator.targets.target import Target
 from translator.targets.writer import POINTERS, Module, Operand, Writer, constant
 
@@ -56,9 +59,9 @@ class AmdGpu(Dialect):
         self.processor, self.wave = processor, wave
 
     def machine(self) -> "Machine":
-        from translator.targets.machine import machine_for
+        from translator.targets.amdgpu_machine import amd_machine
 
-        return machine_for("amdgcn-amd-amdhsa", self.processor)
+        return amd_machine("amdgcn-amd-amdhsa", self.processor)
 
     def binary(self, llvm: str) -> bytes:
         return link_library(self.machine().compile(llvm))
@@ -85,7 +88,7 @@ class AmdGpu(Dialect):
 
     def special(self, out: Writer, which: Special) -> Operand:
         if which is Special.LANE:
-            return out.binary("and", self._wave_lane(out), LANES - 1)
+            return out.binary("and", wave_lane(out, self.wave), LANES - 1)
         kind, axis = which.split("_")
         level = "workitem" if kind == "thread" else "workgroup"
         return out.call(f"llvm.amdgcn.{level}.id.{axis}", I32, 1)
@@ -95,6 +98,9 @@ class AmdGpu(Dialect):
         if op in _FLUSHING or op in _IN_TURNS:
             return True
         return op is not Op.TANH and (not isinstance(mode, FloatMode) or mode == FloatMode())
+
+    def native_product(self, product: Product) -> Body | None:
+        return native_product(self.processor, product)
 
     def instruction(
         self, out: Writer, source: Instruction, operands: Sequence[Operand]
@@ -110,36 +116,31 @@ class AmdGpu(Dialect):
                 ticks = out.call("llvm.readsteadycounter", I64, 1)
                 return out.binary("mul", ticks, _NANOSECONDS_PER_TICK)
             case Op.WAVE_ANY:
-                return out.compare("ne", self._wave_ballot(out, operands[0]), 0)
+                return out.compare("ne", wave_ballot(out, self.wave, operands[0]), 0)
             case Op.ACTIVE_MASK:
                 return self._ballot(out, constant(I1, 1))
             case Op.BALLOT:
                 return out.binary("and", self._ballot(out, operands[0]), operands[1])
             case Op.SHUFFLE:
                 lane = out.binary("or", out.binary("and", operands[1], LANES - 1), self._half(out))
-                byte = out.binary("shl", lane, 2)
-                return out.call("llvm.amdgcn.ds.bpermute", I32, 1, byte, operands[0])
+                return read_lane(out, operands[0], lane)
             case op if op in _FLUSHING or op in _IN_TURNS:
                 return _approximate(out, source, operands[0])
-        return work_around(out, source, operands)
-
-    def _wave_lane(self, out: Writer) -> Operand:
-        lane = constant(I32, 0)
-        for half in ("lo", "hi")[: self.wave // LANES]:
-            lane = out.call(f"llvm.amdgcn.mbcnt.{half}", I32, 1, constant(I32, -1), lane)
-        return lane
+            case Op.FLOAT_TO_HALF if getattr(source.args[0], "op", None) not in (Op.FADD, Op.FSUB):
+                # LLVM 22 rounds a product with `v_fma_mixlo_f16 a, b, +0`, which makes -0 positive.
+                high = out.binary("lshr", out.as_integer(operands[0]), 16)
+                sign = out.binary("and", out.resize(high, source.type), 0x8000)
+                return out.binary("or", ARITHMETIC[source.op](out, source, operands), sign)
+        return None
 
     def _half(self, out: Writer) -> Operand:
         """The wave's lane at which this thread's warp starts."""
         if self.wave == LANES:
             return constant(I32, 0)
-        return out.binary("and", self._wave_lane(out), LANES)
-
-    def _wave_ballot(self, out: Writer, vote: Operand) -> Operand:
-        return out.call(f"llvm.amdgcn.ballot.i{self.wave}", INTEGERS[self.wave], 1, vote)
+        return out.binary("and", wave_lane(out, self.wave), LANES)
 
     def _ballot(self, out: Writer, vote: Operand) -> Operand:
-        votes = self._wave_ballot(out, vote)
+        votes = wave_ballot(out, self.wave, vote)
         return out.resize(out.binary("lshr", votes, out.resize(self._half(out), votes.type)), I32)
 
 

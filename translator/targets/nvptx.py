@@ -26,9 +26,12 @@ from translator.ir import (
     Type,
     Value,
 )
+from translator.lower.fragments import Product
 from translator.targets import atomics
 from translator.targets.gpu import GpuKernel
 from translator.targets.gpu.dialect import Dialect, most_threads
+from translator.targets.nvptx_products import native_product
+from translator.targets.products import Body
 from translator.targets.target import Target
 from translator.targets.writer import POINTERS, Module, Operand, Writer, constant
 
@@ -113,6 +116,9 @@ class Nvptx(Dialect):
         return op in _APPROXIMATE or (
             op is not Op.TANH and (not isinstance(mode, FloatMode) or mode == FloatMode())
         )
+
+    def native_product(self, product: Product) -> Body | None:
+        return native_product(self.architecture, product)
 
     def instruction(
         self, out: Writer, source: Instruction, operands: Sequence[Operand]

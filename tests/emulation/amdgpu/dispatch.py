@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from tests.emulation.amdgpu import atomics, indexing, transfers  # noqa: F401 (they add builders)
+from tests.emulation.amdgpu import atomics, indexing, matrices, transfers  # noqa: F401 (builders)
 from tests.emulation.amdgpu.arithmetic import arithmetic
 from tests.emulation.amdgpu.control import ENDED
 from tests.emulation.amdgpu.decoding import parse

@@ -1,13 +1,16 @@
 """What one kind of GPU adds to the shared lowering: its names, and its own instructions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from runtime.kernel_record import LANES, KernelRecord
-from translator.ir import I32, I64, Access, Instruction, Scope, Space, Special
+from translator.ir import I32, I64, Access, Instruction, Op, Scope, Space, Special, Type
+from translator.lower.fragments import Product
+from translator.lower.terms import Code, Term
 from translator.targets import atomics
+from translator.targets.products import Body
 from translator.targets.writer import POINTERS, Module, Operand, Writer
 
 if TYPE_CHECKING:
@@ -16,6 +19,19 @@ if TYPE_CHECKING:
 
 def most_threads(record: KernelRecord) -> int:
     return prod(record.required_block or [record.max_threads]) or 1024
+
+
+def native(
+    code: Code, emit: Callable[..., list[Operand]], operands: list[Term], results: list[Type]
+) -> list[Term]:
+    """One of the target's own instructions. `emit` takes a `Writer`, and then the operands."""
+    instruction = code.op(Op.NATIVE, *operands, attr=Native(emit))
+    return [code.op(Op.EXTRACT, instruction, type=type, attr=i) for i, type in enumerate(results)]
+
+
+class Native(NamedTuple):
+    emit: Callable[..., list[Operand]]
+    name: str = "llvm"
 
 
 class Hardware(ABC):
@@ -28,6 +44,9 @@ class Hardware(ABC):
 
     @abstractmethod
     def is_native(self, instruction: Instruction) -> bool: ...
+
+    def native_product(self, product: Product) -> Body | None:
+        return None
 
 
 class Dialect(Hardware):

@@ -106,6 +106,9 @@ class _GpuFunction(ScalarEmitter[Writer]):
                     self.names[detail], results_of(detail), passed
                 )
                 return None
+            case Op.NATIVE:
+                self.results[source] = detail.emit(out, *operands)
+                return None
             case _ if isinstance(detail, Access):
                 return self._access(
                     source, self._pointer(source.args[0], detail.space), operands[1:]

@@ -20,6 +20,7 @@ from translator.targets.gpu.forget_neighbours import forget_neighbours
 from translator.targets.gpu.lower_launch import lower_launch
 from translator.targets.gpu.lower_services import count_at_barriers, lower_services, return_exits
 from translator.targets.layout import check_memory
+from translator.targets.products import use_native_products
 from translator.targets.target import Translation
 
 
@@ -31,6 +32,7 @@ class LoweredKernel(Translation):
         self.kernel = kernel
         entry = kernel.entry
         check_memory(entry)
+        use_native_products(entry, hardware.native_product)
         for function in entry.reachable():
             forget_neighbours(function)
             # Rounds cannot reach into a function.
