@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bench.kernels import print_row
 from bench.sides import HOSTS, TWINS
-from bench.workloads import WORKLOADS
+from bench.workloads import EVERYDAY
 from tests.emulation.conda import install
 from tests.support.toolkit import build, source_file
 from translator.pipeline import show_kernel
@@ -63,7 +63,7 @@ def main() -> None:
     for target in options.targets:
         print_row(target, ["instr.", "clang", "ratio", "VGPRs", "clang", "scratch", "clang"])
         ratios = []
-        for kernel in WORKLOADS:
+        for kernel in EVERYDAY:
             source = source_file(prefix + (TWINS / f"{kernel}.cu").read_text())
             mine, theirs = Quality.of(ours(source, target)), Quality.of(clangs(source, target))
             ratios.append(mine.instructions / theirs.instructions)

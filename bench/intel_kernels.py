@@ -5,7 +5,7 @@ import statistics
 
 from bench.kernels import print_row
 from bench.sides import TWINS, Side, Trial, opencl_host
-from bench.workloads import WORKLOADS
+from bench.workloads import EVERYDAY
 from runtime.backends.gpu.abi import RAGGED, SPIRV_GRAIN, Preamble
 from runtime.kernel_record import LANES
 from runtime.native import offset, sizeof
@@ -23,7 +23,7 @@ _LAYOUT = [
 ]
 
 
-def translate(trial: Trial, block: tuple[int, int]) -> str:
+def translate(trial: Trial, block: tuple[int, ...]) -> str:
     """Writes what hosts/opencl_spirv.cpp reads. Gives the flags that a GPU's compiler gets."""
     ptx = build(TWINS / f"{trial.kernel}.cu", flags=["-ptx"], name="k.ptx")
     module = PtxModule(ptx.read_bytes())
@@ -50,7 +50,7 @@ def code_on(gpu: str, trial: Trial, flags: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.intel_kernels", description=__doc__)
-    parser.add_argument("kernels", nargs="*", default=list(WORKLOADS), metavar="NAME")
+    parser.add_argument("kernels", nargs="*", default=list(EVERYDAY), metavar="NAME")
     parser.add_argument("--rounds", type=int, default=3, help="processes for each side and kernel")
     parser.add_argument("--seconds", type=float, default=0.2, help="of repeats in each process")
     gpus = [intel.CONSUMER_GPU, intel.DATA_CENTRE_GPU]
@@ -65,7 +65,7 @@ def main() -> None:
     print_row("kernel", ["twin ms", "ours ms", "ratio", *compiled_for])
     ratios = []
     for kernel in options.kernels:
-        launches = WORKLOADS[kernel](1)
+        launches = EVERYDAY[kernel](1)
         trial = Trial(kernel, launches)
         flags = translate(trial, launches[0].block)
         twin, ours = trial.compare(sides, options.rounds, options.seconds).values()

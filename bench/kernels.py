@@ -4,7 +4,7 @@ import argparse
 import statistics
 
 from bench.sides import OURS, Trial, opencl_sides
-from bench.workloads import WORKLOADS
+from bench.workloads import TUNED
 
 
 def main() -> None:
@@ -14,9 +14,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="processes for each side and kernel")
     parser.add_argument("--seconds", type=float, default=0.2, help="of repeats in each process")
     options = parser.parse_args()
-    kernels = [name for name in WORKLOADS if any(part in name for part in options.filters or [""])]
+    kernels = [name for name in TUNED if any(part in name for part in options.filters or [""])]
     if not kernels:
-        parser.error(f"no such kernel; there are {', '.join(WORKLOADS)}")
+        parser.error(f"no such kernel; there are {', '.join(TUNED)}")
     sides = [] if options.only == "peers" else [OURS]
     sides += [] if options.only == "ours" else opencl_sides()
 
@@ -24,7 +24,7 @@ def main() -> None:
     print_row("kernel", headings if options.only else [*headings, "speed-up"])
     speed_ups = []
     for kernel in kernels:
-        times = Trial(kernel, WORKLOADS[kernel](1)).compare(sides, options.rounds, options.seconds)
+        times = Trial(kernel, TUNED[kernel](1)).compare(sides, options.rounds, options.seconds)
         cells = [f"{seconds * 1e3:.2f}" for seconds in times.values()]
         if not options.only:
             ours = times.pop(OURS.name)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bench.kernels import print_row
 from bench.sides import OURS, Side, Trial
-from bench.workloads import WORKLOADS
+from bench.workloads import EVERYDAY
 
 NATIVE = Side("native", lambda kernel: OURS.command(kernel)[1:], {"CUDA_FORCE_PTX_JIT": "1"})
 TRANSLATED = Side("zluda", OURS.command, {"ZLUDA_BACKEND": "cuda"})
@@ -14,14 +14,14 @@ TRANSLATED = Side("zluda", OURS.command, {"ZLUDA_BACKEND": "cuda"})
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.nvidia_kernels", description=__doc__)
-    parser.add_argument("kernels", nargs="*", default=list(WORKLOADS), metavar="NAME")
+    parser.add_argument("kernels", nargs="*", default=list(EVERYDAY), metavar="NAME")
     parser.add_argument("--scale", type=int, default=4, help="a power of two; 1 is a CPU's size")
     parser.add_argument("--rounds", type=int, default=1, help="processes for each side and kernel")
     options = parser.parse_args()
 
     def prepare(kernel: str) -> Trial:
         OURS.command(kernel)
-        return Trial(kernel, WORKLOADS[kernel](options.scale))
+        return Trial(kernel, EVERYDAY[kernel](options.scale))
 
     with ThreadPoolExecutor() as pool:  # NumPy's references take far longer than the GPU does.
         trials = list(pool.map(prepare, options.kernels))

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from bench.sides import HOSTS, OURS, Trial, opencl_sides
-from bench.workloads import line
+from bench.workloads.parts import line
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
 from tests.support.toolkit import build
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import peers
-from bench.workloads import Array, Launch, Result
+from bench.workloads.parts import Array, Launch, Result
 from tests.emulation import intel_opencl
 from tests.support.commands import ZLUDA_RUN, run
 from tests.support.toolkit import BUILD, build, source_file
@@ -58,7 +58,8 @@ class Trial:
         self._results: dict[Path, Result] = {}
         self._lines: list[str] = []
         for launch in launches:
-            words = [*launch.grid, *launch.block, *map(self._argument, launch.arguments)]
+            sizes = (*launch.grid, 1, 1)[:3] + (*launch.block, 1, 1)[:3]
+            words = [*sizes, *map(self._argument, launch.arguments)]
             self._lines.append(f"launch {' '.join(map(str, words))}\n")
         (self.folder / "plan").write_text("".join(self._lines))
         shutil.copy(TWINS / f"{kernel}.cl", self.folder / "kernel.cl")

@@ -21,7 +21,8 @@ void download(void *device, std::vector<char> &data) {
 void enqueue(Launch &launch) {
     void *arguments[16];
     for (size_t i = 0; i < launch.arguments.size(); i++) arguments[i] = &launch.arguments[i].value;
-    dim3 grid(launch.grid[0], launch.grid[1]), block(launch.block[0], launch.block[1]);
+    dim3 grid(launch.grid[0], launch.grid[1], launch.grid[2]);
+    dim3 block(launch.block[0], launch.block[1], launch.block[2]);
     REQUIRE(cudaLaunchKernel(KERNEL, grid, block, arguments));
 }
 

@@ -12,5 +12,5 @@ void start() {
 void enqueue(Launch &launch) {
     for (size_t i = 0; i < launch.arguments.size(); i++)
         REQUIRE(clSetKernelArg(kernel, i, launch.arguments[i].size, &launch.arguments[i].value));
-    enqueue_groups(launch.grid, launch.block[0], launch.block[1]);
+    enqueue_groups(launch.grid, launch.block[0], launch.block[1], launch.block[2]);
 }

@@ -39,10 +39,10 @@ void download(void *device, std::vector<char> &data) {
                                 nullptr, nullptr));
 }
 
-void enqueue_groups(const unsigned grid[2], size_t width, size_t height) {
-    size_t local[] = {width, height};
-    size_t global[] = {grid[0] * width, grid[1] * height};
-    cl_uint dimensions = global[1] > 1 ? 2 : 1;
+void enqueue_groups(const unsigned grid[3], size_t width, size_t height, size_t depth) {
+    size_t local[] = {width, height, depth};
+    size_t global[] = {grid[0] * width, grid[1] * height, grid[2] * depth};
+    cl_uint dimensions = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
     REQUIRE(clEnqueueNDRangeKernel(queue, kernel, dimensions, nullptr, global, local, 0, nullptr,
                                    nullptr));
 }

@@ -31,8 +31,7 @@ static void *address_of(cl_mem buffer) {
 
 void enqueue(Launch &launch) {
     std::vector<char> bytes(argument_bytes);
-    unsigned block[] = {launch.block[0], launch.block[1], 1};
-    unsigned grid[] = {launch.grid[0], launch.grid[1], 1};
+    auto &block = launch.block, &grid = launch.grid;
     memcpy(&bytes[BLOCK_SIZE_OFFSET], block, sizeof block);
     memcpy(&bytes[GRID_SIZE_OFFSET], grid, sizeof grid);
     size_t end = PREAMBLE_BYTES;
@@ -43,6 +42,6 @@ void enqueue(Launch &launch) {
     }
     REQUIRE(clSetKernelArg(kernel, 0, bytes.size(), bytes.data()));
     REQUIRE(clSetKernelArg(kernel, 1, shared_bytes, nullptr));
-    if (in_one_row) enqueue_groups(grid, block[0] * block[1], 1);
-    else enqueue_groups(grid, block[0], block[1]);
+    if (in_one_row) enqueue_groups(grid, block[0] * block[1] * block[2], 1, 1);
+    else enqueue_groups(grid, block[0], block[1], block[2]);
 }

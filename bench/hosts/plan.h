@@ -2,7 +2,7 @@
 // same code. bench/sides.py writes the plan that it reads:
 //
 //   buffer FILE ROLE        ROLE is in, out (saved as FILE.out) or inout (also restored each time)
-//   launch GX GY BX BY ARGUMENT...      an argument is `buffer INDEX` or `word BITS`
+//   launch GX GY GZ BX BY BZ ARGUMENT...      an argument is `buffer INDEX` or `word BITS`
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ struct Argument {
 };
 
 struct Launch {
-    unsigned grid[2], block[2];
+    unsigned grid[3], block[3];
     std::vector<Argument> arguments;
 };
 
@@ -74,7 +74,8 @@ struct Plan {
 
     void add_launch(std::istream &words) {
         Launch &launch = launches.emplace_back();
-        words >> launch.grid[0] >> launch.grid[1] >> launch.block[0] >> launch.block[1];
+        for (unsigned &size : launch.grid) words >> size;
+        for (unsigned &size : launch.block) words >> size;
         std::string kind;
         for (unsigned value; words >> kind >> value;)
             launch.arguments.push_back(kind == "word" ? Argument{value, 4}

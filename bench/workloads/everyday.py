@@ -1,64 +1,13 @@
-"""Each kernel's data, launches and expected result. Its two sources are bench/twins/NAME.*.
-
-A `scale` of 1 suits a CPU. It multiplies the side of a square, so most work grows with its square.
-"""
+"""The kernels that every benchmark runs, on the CPU and on GPUs."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from bench.workloads.parts import Launch, Result, Workloads, floats, integers, line, square
 
-
-@dataclass(eq=False)
-class Result:
-    """A buffer that a kernel writes, and what NumPy says that it should then hold."""
-
-    expected: Array
-    initial: Array | None = None  # For a kernel that also reads it.
-    wrong_share: float = 0  # Of elements, for a result that is chaotic in its last bits.
-
-    def matches(self, actual: Array) -> bool:
-        expected = self.expected.ravel()
-        exact = expected.dtype.kind != "f"
-        tolerance = 0 if exact else 1e-4 * np.abs(expected).max()
-        return bool((~(np.abs(actual - expected) <= tolerance)).mean() <= self.wrong_share)
-
-
-@dataclass
-class Launch:
-    grid: tuple[int, int]
-    block: tuple[int, int]
-    arguments: tuple[Array | Result | int | float, ...]
-
-
-WORKLOADS: dict[str, Callable[[int], list[Launch]]] = {}
-
-
-def workload(function: Callable[[int], list[Launch]]) -> Callable[[int], list[Launch]]:
-    WORKLOADS[function.__name__] = function
-    return function
-
-
-def line(blocks: int, *arguments: Array | Result | int | float, threads: int = 256) -> Launch:
-    return Launch((blocks, 1), (threads, 1), arguments)
-
-
-def square(side: int, *arguments: Array | Result | int | float) -> Launch:
-    return Launch((side // 16, side // 16), (16, 16), arguments)
-
-
-def floats(seed: int, *shape: int) -> Array:
-    return np.random.default_rng(seed).random(shape, np.float32)
-
-
-def integers(seed: int, limit: int, dtype: type[np.integer[Any]], *shape: int) -> Array:
-    return np.random.default_rng(seed).integers(0, limit, shape).astype(dtype)
+workload = Workloads()
 
 
 @workload
