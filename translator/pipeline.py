@@ -2,7 +2,7 @@
 
 from runtime.kernel_record import CompiledKernel
 from translator.ir.printing import print_function
-from translator.lower import lower_kernel
+from translator.lower import lower_kernel, sketch_kernel
 from translator.ptx import PtxModule
 from translator.targets import amdgpu, cpu, nvptx, spirv
 from translator.targets.target import Target
@@ -16,7 +16,7 @@ def compile_kernel(module: PtxModule, name: str, target: str, variant: int) -> C
 
 def check_kernel(module: PtxModule, name: str, target: str) -> None:
     """Raise the `TranslationError` that `compile_kernel` would, at a fraction of its cost."""
-    TARGETS[target].check(lower_kernel(module, name))
+    TARGETS[target].check(sketch_kernel(module, name))
 
 
 def show_kernel(

@@ -17,6 +17,7 @@ options, with the environment variables that stand for them:
   --backend B               where kernels run          ZLUDA_BACKEND
                             ({", ".join(settings.BACKENDS)})
   --compute-capability X.Y  what the device reports    ZLUDA_COMPUTE_CAPABILITY
+  --cpu-devices N           split the CPU into N       ZLUDA_CPU_DEVICES
   --trace FILE              write a Chrome trace       ZLUDA_TRACE
   --verify                  compare a GPU with the CPU ZLUDA_VERIFY
   --cache-dir DIR           where translations stay    ZLUDA_CACHE_DIR

@@ -5,6 +5,7 @@ import os
 BACKENDS = ("auto", "cpu", "rocm", "level-zero", "cuda")
 STAGES = ("ptx", "ir", "llvm", "asm")
 _OLDEST_CAPABILITY = 50
+_MOST_DEVICES = 16
 
 
 class UsageError(Exception):
@@ -32,6 +33,12 @@ def _switch(text: str) -> str:
     return text.strip("0")
 
 
+def _device_count(text: str) -> str:
+    if text not in map(str, range(1, _MOST_DEVICES + 1)):
+        raise UsageError(f"{text!r} is not a number from 1 to {_MOST_DEVICES}")
+    return text
+
+
 def trace_file(path: str) -> str:
     path = _absolute(path)
     existing = path if os.path.exists(path) else os.path.dirname(path)
@@ -57,6 +64,7 @@ def _absolute(path: str) -> str:
 OPTIONS = {
     "--backend": ("ZLUDA_BACKEND", _backend_name),
     "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", _capability_text),
+    "--cpu-devices": ("ZLUDA_CPU_DEVICES", _device_count),
     "--verify": ("ZLUDA_VERIFY", _switch),
     "--trace": ("ZLUDA_TRACE", trace_file),
     "--cache-dir": ("ZLUDA_CACHE_DIR", _absolute),
