@@ -8,7 +8,8 @@ PIP    := $(BIN)/python -m pip --quiet --disable-pip-version-check
 # Each toolkit is NVIDIA's wheels, unpacked; tests/support/toolkit.py knows their layout. Only
 # CUDA 13 has a compiler on PyPI, so the older ones bring their headers and their cudart.
 CUDA_13 := nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 \
-           nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-cuobjdump==13.5.76
+           nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-cuobjdump==13.5.76 \
+           nvidia-curand==10.4.0.35 nvidia-nvml-dev==13.0.87
 CUDA_12 := nvidia-cuda-runtime-cu12==12.9.79 nvidia-cuda-nvcc-cu12==12.9.86
 CUDA_11 := nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-nvcc-cu11==11.8.89
 

@@ -19,6 +19,13 @@ __all__ = ["Failure", "Image", "Module", "TranslationFailure", "Translator", "no
 
 _LISTINGS = ("ptx", "show")
 """Topics whose answers are for people to read, and not worth their room in the cache."""
+_REBUILD_ADVICE = (
+    "rebuild it with PTX: nvcc -arch=sm_80, or -gencode arch=compute_80,code=compute_80"
+)
+_CACHED_CUBIN_ADVICE = (
+    "if the program cached it in a run on NVIDIA's driver, delete that cache; else build it with "
+    "-lineinfo, which NVCC_APPEND_FLAGS=-lineinfo does for a program that runs nvcc itself"
+)
 
 
 class TranslationFailure(Exception):
@@ -257,10 +264,11 @@ def no_ptx(entries: Sequence[Entry]) -> Refusal:
         found = sorted({container.architecture_of(entry) for entry in _of_kind(kind, entries)})
         if found:
             forms.append(f"{form} for {', '.join(map(str, found))}")
+    is_bare_cubin = any(e.kind is Kind.CUBIN and not e.architecture.number for e in entries)
     return Refusal(
         Failure.NO_PTX.value,
         f"it has no PTX, only NVIDIA {' and '.join(forms)}" if forms else "it has no PTX",
-        "rebuild it with PTX: nvcc -arch=sm_80, or -gencode arch=compute_80,code=compute_80",
+        _CACHED_CUBIN_ADVICE if is_bare_cubin else _REBUILD_ADVICE,
     )
 
 

@@ -91,6 +91,19 @@ def _ptx(source: Source) -> bytes:
     return _module(source).text
 
 
+def _link(source: Source) -> bytes:
+    """The first unit, and those of the rest that it needs. A cubin needs all its kernels."""
+    from fatbin.cubin import kernels
+    from translator.ptx.link import link_ptx, needed_spares
+
+    first, texts = source[0], _texts(source[0])
+    wanted = kernels(_content(first)) if first.kind == Kind.CUBIN.value else []
+    texts += needed_spares(texts, _all_texts(source[1:]), (kernel.name for kernel in wanted))
+    if not texts:
+        raise _NoPtx
+    return link_ptx(texts)
+
+
 def _compile(source: Source, name: str, target: str, variant: int) -> CompiledKernel:
     from translator.pipeline import compile_kernel
 
@@ -114,6 +127,7 @@ def _show(source: Source, name: str, target: str, stage: str) -> str:
 ANSWERS: dict[str, Callable[..., Any]] = {
     "record": _record,
     "ptx": _ptx,
+    "link": _link,
     "compile": _compile,
     "check": _check,
     "show": _show,
@@ -123,7 +137,7 @@ ANSWERS: dict[str, Callable[..., Any]] = {
 
 @lru_cache(maxsize=_INDEXED_MODULES)
 def _module(source: Source) -> PtxModule:
-    texts = [text for code in source for text in _texts(code)]
+    texts = _all_texts(source)
     if not texts:
         raise _NoPtx
     if len(texts) == 1:
@@ -133,15 +147,22 @@ def _module(source: Source) -> PtxModule:
     return PtxModule(link_ptx(texts))
 
 
+def _all_texts(source: Source) -> list[bytes]:
+    return [text for code in source for text in _texts(code)]
+
+
 def _texts(code: Code) -> list[bytes]:
-    kind, compression = Kind(code.kind), Compression(code.compression)
-    stored = memoryview(code.payload)
-    data = payload.decode(Entry(kind, Architecture(0), (0, 0), compression, code.size, 0, stored))
-    if kind is Kind.PTX:
-        return [data]
+    if code.kind == Kind.PTX.value:
+        return [_content(code)]
     from fatbin.cubin import embedded_ptx
 
-    return embedded_ptx(data)
+    return embedded_ptx(_content(code))
+
+
+def _content(code: Code) -> bytes:
+    kind, compression = Kind(code.kind), Compression(code.compression)
+    stored = memoryview(code.payload)
+    return payload.decode(Entry(kind, Architecture(0), (0, 0), compression, code.size, 0, stored))
 
 
 def _let_go_of_application() -> None:

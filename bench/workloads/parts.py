@@ -57,7 +57,9 @@ def covering(
     size: tuple[int, ...], block: tuple[int, ...], *arguments: Array | Result | int | float
 ) -> Launch:
     """Enough blocks for a thread at each point."""
-    return Launch(tuple(-(-n // step) for n, step in zip(size, block, strict=True)), block, arguments)
+    return Launch(
+        tuple(-(-n // step) for n, step in zip(size, block, strict=True)), block, arguments
+    )
 
 
 def floats(seed: int, *shape: int) -> Array:
@@ -66,5 +68,3 @@ def floats(seed: int, *shape: int) -> Array:
 
 def integers(seed: int, limit: int, dtype: type[np.integer[Any]], *shape: int) -> Array:
     return np.random.default_rng(seed).integers(0, limit, shape).astype(dtype)
-
-
