@@ -74,6 +74,12 @@ _AFTER_STEM = r"(?:-[0-9a-f]{8}|\.alt)?\.so"
 
 _BLAS_ERRORS = Errors(15, 7, 1, 3, 13)
 _SPARSE_ERRORS = Errors(10, 3, 1, 2, 6)
+_COMPILERS = "runtime.compilers"
+_NVRTC = r"nvrtc(?:CompileProgram|DestroyProgram|Get(?:PTX|CUBIN)(?:Size)?)"
+_NVJITLINK = (
+    r"(?:__)?nvJitLink(?:Create|Destroy|AddData|AddFile|Complete|GetLinkedCubin(?:Size)?)"
+    r"(?:_\d+_\d+)?"
+)
 
 LIBRARIES = {
     library.name: library
@@ -89,6 +95,8 @@ LIBRARIES = {
         Library("cusparseLt", "cuSPARSELt", _SPARSE_ERRORS),
         Library("cudss", "cuDSS", Errors(4, 3, 1, 2, 5)),
         Library("nccl", "NCCL", Errors(5, 4, 4, 2, 3), (2,)),
+        Library("nvrtc", "NVRTC", Errors(11, 3, 4, 1, 11), (), _COMPILERS, _NVRTC),
+        Library("nvJitLink", "nvJitLink", Errors(6, 3, 3, 6, 6), (), _COMPILERS, _NVJITLINK),
     )
 }
 
