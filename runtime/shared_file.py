@@ -49,6 +49,14 @@ def opened(name: bytes) -> Iterator[int]:
         os.close(descriptor)
 
 
+def has_title(descriptor: int, title: str) -> bool:
+    """Whether it leads to a file in memory that was made with that title."""
+    try:
+        return os.readlink(f"/proc/self/fd/{descriptor}").startswith(f"/memfd:{title}")
+    except OSError:
+        return False
+
+
 def map_shared(descriptor: int, position: int, size: int, start: int = 0) -> int:
     """Map part of a file for reading and writing: over what is at `start`, or else anywhere."""
     require(0 <= position <= os.fstat(descriptor).st_size - size)

@@ -11,7 +11,16 @@ from runtime.api.calls import entry_points
 from runtime.api.table import EXPORTS
 from runtime.backends import host_calls
 from runtime.backends.cpu.device import BACKEND as CPU
-from runtime.core import address_map, encoding, handles, ordering, thread_record, transfer_rules
+from runtime.core import (
+    address_map,
+    blocks,
+    encoding,
+    handles,
+    ordering,
+    records,
+    thread_record,
+    transfer_rules,
+)
 from runtime.core.devices import SYSTEM
 from runtime.core.modules import Module
 from runtime.translation import Translator
@@ -19,7 +28,7 @@ from runtime.worker_client import Worker
 
 NATIVE: tuple[object, ...] = (
     *(detached, host_calls, interpreter, entry, *hot.MODULES),
-    *(address_map, encoding, ordering, thread_record, transfer_rules),
+    *(address_map, blocks, encoding, ordering, records, thread_record, transfer_rules),
     *CPU.native,
 )
 """The roots of the runtime's native library, but for those of the GPU back ends."""

@@ -12,9 +12,6 @@ from runtime.core.thread_record import ThreadRecord
 from runtime.core.threads import Thread
 from runtime.status import CudaError, Status, require
 
-_used_by_runtime: set[Context] = set()
-"""The runtime API counts as one user of a primary context, and never lets go."""
-
 
 class Caller:
     """An application thread, and the call that it is making."""
@@ -38,7 +35,7 @@ class Caller:
     def device(self) -> Device:
         context, system = self.thread.context, self.system()
         require(context or not self.is_driver, Status.INVALID_CONTEXT)
-        return context.device if context else system.device(0)
+        return context.device if context else system.device(self.thread.record.first_ordinal)
 
     def context(self) -> Context:
         context = self.thread.context
@@ -55,14 +52,18 @@ class Caller:
 
     def use(self, device: Device) -> None:
         """Make the device's primary context current."""
+        self.thread.bind(self.start(device))
+
+    def start(self, device: Device) -> Context:
+        """The device's primary context, in use by the runtime API."""
         context = device.primary
         with context.lock:
-            if context in _used_by_runtime:
+            if device.record.used_by_runtime:
                 context.activate()
             else:
                 context.retain()
-                _used_by_runtime.add(context)
-        self.thread.bind(context)
+                device.record.used_by_runtime = True
+        return context
 
     def stream(self, handle: int = 0) -> Stream:
         if handle > PER_THREAD_STREAM:

@@ -3,9 +3,14 @@
 from runtime.api import regions
 from runtime.api.caller import Caller
 from runtime.api.calls.launches import encode
+from runtime.api.calls.pools import device_at
+from runtime.api.calls.stream_values import batch_work
 from runtime.api.structures import (
     AllocationNode,
     AnyNode,
+    BatchNode,
+    ChildNode,
+    ConditionalNode,
     DriverCopy3D,
     DriverKernelNode,
     FillNode,
@@ -16,13 +21,13 @@ from runtime.api.structures import (
 from runtime.backends.commands import Kind, Launch, host_call, signal
 from runtime.core import memory
 from runtime.core.events import Event
-from runtime.core.graph_resources import GraphAllocation
+from runtime.core.graph_resources import Branching, Condition, GraphAllocation
 from runtime.core.graphs import Graph, NodeKind, Work
 from runtime.core.transfers import Movement
 from runtime.native import address, offset
 from runtime.status import CudaError, Status, require, unsupported
 
-_COPY_IN_ANY_NODE = 16
+COPY_IN_ANY_NODE = 16
 """Flags and a context come first."""
 
 
@@ -57,8 +62,17 @@ def host(node: HostNode) -> Work:
     return Work.of(host_call(node.function, node.argument))
 
 
-def child(graph: Graph) -> Work:
-    return Work(NodeKind.GRAPH, subject=graph)
+def child(graph: Graph, moved: bool = False) -> Work:
+    return Work(NodeKind.GRAPH, children=(graph if moved else graph.clone(),))
+
+
+def batch(caller: Caller, node: BatchNode) -> Work:
+    return batch_work(caller.context(), node.operations, node.count, node.flags)
+
+
+def conditional(node: ConditionalNode) -> Work:
+    require(node.branching in tuple(Branching))
+    return Condition.of(node.condition).work(Branching(node.branching), node.count)
 
 
 def record(event: Event) -> Work:
@@ -71,8 +85,11 @@ def wait(event: Event) -> Work:
 
 def allocation(caller: Caller, graph: Graph, node: AllocationNode) -> Work:
     require(node.size)
-    node.start = GraphAllocation(caller.context(), node.size, graph).start
-    return Work(NodeKind.MEM_ALLOC)
+    device = device_at(caller.system(), node.properties.location)
+    context = caller.context() if device is caller.device() else caller.start(device)
+    allocated = GraphAllocation(context, node.size, graph)
+    node.start = allocated.start
+    return allocated.allocating_work()
 
 
 def freeing(graph: Graph, start: int) -> Work:
@@ -88,13 +105,13 @@ def any_kind(caller: Caller, graph: Graph, node: AnyNode) -> Work:
         case NodeKind.KERNEL:
             return kernel(caller, KernelNode.at(details))
         case NodeKind.MEMCPY:
-            return copy(caller, details + _COPY_IN_ANY_NODE)
+            return copy(caller, details + COPY_IN_ANY_NODE)
         case NodeKind.MEMSET:
             return fill(FillNode.at(details))
         case NodeKind.HOST:
             return host(HostNode.at(details))
         case NodeKind.GRAPH:
-            return child(Graph.of(node.details))
+            return child(Graph.of(node.details), bool(ChildNode.at(details).moved))
         case NodeKind.EMPTY:
             return Work(NodeKind.EMPTY)
         case NodeKind.WAIT_EVENT:
@@ -105,4 +122,8 @@ def any_kind(caller: Caller, graph: Graph, node: AnyNode) -> Work:
             return allocation(caller, graph, AllocationNode.at(details))
         case NodeKind.MEM_FREE:
             return freeing(graph, node.details)
+        case NodeKind.BATCH_MEM_OP:
+            return batch(caller, BatchNode.at(details))
+        case NodeKind.CONDITIONAL:
+            return conditional(ConditionalNode.at(details))
     raise unsupported(f"a graph node of type {node.kind}")

@@ -22,6 +22,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from runtime.core.contexts import Context
 from runtime.core.handles import Handled
 from runtime.native import Record
+from runtime.status import require
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -69,6 +70,11 @@ def as_word(value: object) -> Any:
 
 def overwrite(target: R, value: R) -> None:
     ctypes.memmove(ctypes.addressof(target), ctypes.addressof(value), ctypes.sizeof(value))
+
+
+def records_at(kind: type[R], start: int, count: int) -> list[R]:
+    require(start or not count)
+    return [kind.at(start + n * ctypes.sizeof(kind)) for n in range(count)]
 
 
 def write_text(buffer: int, size: int, text: str) -> int:

@@ -3,6 +3,8 @@
 from typing import Annotated
 
 from runtime.api.structures import (
+    BatchCopy3D,
+    BatchSide,
     DriverCopy2D,
     DriverCopy3D,
     DriverMemory,
@@ -24,6 +26,7 @@ from runtime.status import Status, require
 Direction = Annotated[Way, Status.INVALID_DIRECTION]
 
 _HOST, _DEVICE, _ARRAY, _UNIFIED = range(1, 5)
+_BATCH_POINTER, _BATCH_ARRAY = 1, 2
 
 
 def linear(target: int, source: int, size: int, way: int) -> Movement:
@@ -113,6 +116,20 @@ def driver_volume(copy: DriverCopy3D) -> Movement:
         return _driver_region(side.memory, corner, side.pitch, side.height, extent)
 
     return transfers.copy(region(copy.target), region(copy.source), extent, _way(copy))
+
+
+def batch_volume(copy: BatchCopy3D) -> Movement:
+    def side(given: BatchSide) -> RuntimeSide:
+        require(given.kind in (_BATCH_POINTER, _BATCH_ARRAY))
+        if given.kind == _BATCH_ARRAY:
+            return RuntimeSide(given.subject, given.place)
+        pitch = (given.place.x or copy.extent.x) * unit
+        return RuntimeSide(pointer=(given.subject, pitch, 0, given.place.y))
+
+    arrays = (each.subject for each in (copy.source, copy.target) if each.kind == _BATCH_ARRAY)
+    unit = max((CudaArray.of(array).format.size for array in arrays), default=1)
+    whole = RuntimeCopy3D(side(copy.source), side(copy.target), copy.extent, Way.DEFAULT)
+    return runtime_volume(whole)
 
 
 def fill_rows(

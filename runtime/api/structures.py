@@ -1,5 +1,6 @@
 """The C structures that CUDA's functions take, as far as the runtime reads them."""
 
+from enum import IntEnum
 from typing import Annotated
 
 from runtime.backends.commands import Dim3
@@ -24,6 +25,16 @@ class DriverLaunchConfig(Record):
     stream: int
     attributes: int
     attribute_count: u32
+
+
+class Option(IntEnum):
+    """The launch attributes that are more than hints."""
+
+    COOPERATIVE = 2
+    CLUSTER_DIMENSION = 4
+    PROGRAMMATIC_EVENT = 7
+    LAUNCH_COMPLETION_EVENT = 12
+    DEVICE_UPDATABLE_KERNEL_NODE = 13
 
 
 @record
@@ -246,3 +257,62 @@ class UpdateResult(Record):
     result: i32
     node: u64
     from_node: u64
+
+
+@record
+class InterprocessHandle(Record):
+    """For memory, for an event, or for an allocation from a pool."""
+
+    data: Annotated[Array[u8], 64]
+
+
+@record
+class ValueOperation(Record):
+    """`CUstreamBatchMemOpParams`."""
+
+    kind: i32
+    word: u64
+    value: u64
+    flags: u32
+    unused: Annotated[Array[u64], 2]
+
+
+@record
+class BatchNode(Record):
+    context: u64
+    count: u32
+    operations: u64
+    flags: u32
+
+
+@record
+class ChildNode(Record):
+    graph: u64
+    moved: i32
+
+
+@record
+class ConditionalNode(Record):
+    condition: u64
+    branching: i32
+    count: u32
+    bodies: u64
+
+
+@record
+class BatchSide(Record):
+    """`CUmemcpy3DOperand`."""
+
+    kind: i32
+    subject: u64
+    place: Triple
+    """In an array, a position. In other memory, `x` is a row's length and `y` a slice's height."""
+
+
+@record
+class BatchCopy3D(Record):
+    source: BatchSide
+    target: BatchSide
+    extent: Triple
+    order: i32
+    flags: u32

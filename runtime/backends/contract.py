@@ -15,7 +15,7 @@ from runtime.kernel_record import CompiledKernel
 from runtime.native import Record, i32, record
 from runtime.status import unsupported
 
-VARIANTS = 9
+VARIANTS = 18
 """How many forms of one kernel a back end may keep, for different shapes of block."""
 
 

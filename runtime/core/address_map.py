@@ -1,20 +1,25 @@
-"""The ranges of memory that CUDA knows, in order of address, where native code can search them.
-
-Native code may also set a freed range aside, and revive it for a request of the same size. Python
-has not been told of either, so it takes back what is aside before it looks at any allocation.
-"""
+"""The ranges of memory that CUDA knows, in order of address, where native code can search them."""
 
 from enum import IntEnum
-from functools import cache
 from typing import Annotated
 
 from runtime import libc
-from runtime.backends.contract import Access
 from runtime.concurrency import Opaque
-from runtime.native import Array, Record, inline, live, native, record, sizeof, static, u8
+from runtime.native import (
+    Array,
+    Record,
+    address,
+    inline,
+    live,
+    native,
+    record,
+    sizeof,
+    static,
+    u8,
+)
 
+SLAB_BLOCKS = 64
 _MOST_RANGES = 1 << 22
-_MOST_ASIDE = 16
 
 
 class Place(IntEnum):
@@ -32,10 +37,38 @@ class Place(IntEnum):
 class Range(Record):
     start: int
     end: int
-    reuser: int
-    """The context that may set it aside, if any."""
+    context: int
+    pool: int
+    shift: int
+    """From the host's addresses to a kernel's. On some GPUs, registered memory has one."""
+    slab: int
+    """The `Slab` that it is, or that it is a block of."""
+    identity: int
     place: u8
     access: u8
+    managed: bool
+    synchronous: bool
+    """The application has asked for this with `cuPointerSetAttribute`, and may read it back."""
+
+
+@record
+class Block(Record):
+    range: Range
+    """Empty while the block is not in use."""
+    next: int
+
+
+@record
+class Slab(Record):
+    """An allocation that is cut into blocks of one size. `runtime.core.blocks` hands them out."""
+
+    size_class: int
+    block_bytes: int
+    count: int
+    taken: int
+    """How many of its blocks are on no heap's list."""
+    swept: bool
+    blocks: Annotated[Array[Block], SLAB_BLOCKS]
 
 
 @record
@@ -48,113 +81,118 @@ class AddressMap(Record):
     lock: Opaque
     count: int
     ranges: int
-    aside_count: int
-    aside: Annotated[Array[int], _MOST_ASIDE]
+    identities: int
 
 
 _MAP = static(AddressMap, "runtime.core.address_map.map")
 
 
-@native
-def add(start: int, end: int, place: u8, access: u8, reuser: int) -> bool:
-    """Replaces a range with the same start. False if the map is full."""
+def reserve_map() -> None:
+    live(_MAP).ranges = libc.reserve(sizeof(Ranges))
+
+
+@inline
+def lock() -> None:
     libc.pthread_mutex_lock(_MAP.lock)
-    position = _count_before(start)
-    known = position < _MAP.count and _range(position).start == start
+
+
+@inline
+def unlock() -> None:
+    libc.pthread_mutex_unlock(_MAP.lock)
+
+
+@inline
+def new_identity() -> int:
+    """Needs the lock."""
+    _MAP.identities += 1
+    return _MAP.identities
+
+
+@native
+def add(added: Range) -> bool:
+    """Replaces a range with the same start. False if the map is full."""
+    lock()
+    position = _count_before(added.start)
+    known = position < _MAP.count and _range(position).start == added.start
     fits = known or _MAP.count < _MOST_RANGES
     if fits:
+        added.identity = _range(position).identity if known else new_identity()
         if not known:
             _move_tail(position, position + 1)
-        added = _range(position)
-        added.start, added.end, added.place, added.access = start, end, place, access
-        added.reuser = reuser
-    libc.pthread_mutex_unlock(_MAP.lock)
+        libc.memcpy(_range(position), added, sizeof(Range))
+    unlock()
     return fits
 
 
 @native
 def remove(start: int) -> None:
-    libc.pthread_mutex_lock(_MAP.lock)
+    lock()
     position = _count_before(start)
     _move_tail(position + 1, position)
-    libc.pthread_mutex_unlock(_MAP.lock)
+    unlock()
 
 
 @native
 def last_overlapping(start: int, end: int) -> int:
     """Where the last range that has a byte between those addresses starts, or 0."""
-    libc.pthread_mutex_lock(_MAP.lock)
+    lock()
     last = _count_before(end) - 1
     found = _range(last).start if last >= 0 and start < _range(last).end else 0
-    libc.pthread_mutex_unlock(_MAP.lock)
+    unlock()
     return found
+
+
+@native
+def holding(pointer: int) -> Range:
+    """The range or the block that an address is in, or one at address 0. Needs the lock."""
+    position = _count_before(pointer + 1) - 1
+    if position < 0 or pointer >= _range(position).end:
+        return Range.at(0)
+    found = _part_at(_range(position), pointer)
+    return found if pointer < found.end else Range.at(0)
+
+
+@native
+def find(pointer: int, copy: Range) -> bool:
+    lock()
+    found = holding(pointer)
+    if address(found):
+        libc.memcpy(copy, found, sizeof(Range))
+    unlock()
+    return address(found) != 0
+
+
+@native
+def make_synchronous(pointer: int, synchronous: bool) -> bool:
+    lock()
+    found = holding(pointer)
+    if address(found):
+        found.synchronous = synchronous
+    unlock()
+    return address(found) != 0
 
 
 @native
 def locate(start: int, end: int, access: int) -> int:
     """The `Place` of a transfer's bytes, which is invalid if they leave the range they start in."""
-    libc.pthread_mutex_lock(_MAP.lock)
+    lock()
     position = _count_before(start + 1) - 1
     place = int(Place.PAGEABLE)
     if position >= 0 and start < _range(position).end:
         while end > _range(position).end and _joins_next(position, access):
             position += 1
-        last = _range(position)
+        last = _part_at(_range(position), start)
         place = last.place if end <= last.end and last.access >= access else Place.INVALID
-    libc.pthread_mutex_unlock(_MAP.lock)
+    unlock()
     return place
 
 
-@native
-def set_aside(context: int, start: int) -> bool:
-    libc.pthread_mutex_lock(_MAP.lock)
-    position = _count_before(start)
-    freed = _range(position)
-    done = position < _MAP.count and freed.start == start and freed.reuser == context
-    done = done and freed.access != Access.NONE and _MAP.aside_count < _MOST_ASIDE
-    if done:
-        freed.access = Access.NONE
-        _MAP.aside[_MAP.aside_count] = start
-        _MAP.aside_count += 1
-    libc.pthread_mutex_unlock(_MAP.lock)
-    return done
-
-
-@native
-def revive(context: int, size: int) -> int:
-    """The start of a range of that size that the context has set aside, or 0."""
-    libc.pthread_mutex_lock(_MAP.lock)
-    start = 0
-    for index in range(_MAP.aside_count - 1, -1, -1):
-        freed = _range(_count_before(_MAP.aside[index]))
-        if freed.reuser == context and freed.end - freed.start == size:
-            start, freed.access = freed.start, Access.READ_WRITE
-            _MAP.aside_count -= 1
-            _MAP.aside[index] = _MAP.aside[_MAP.aside_count]
-            break
-    libc.pthread_mutex_unlock(_MAP.lock)
-    return start
-
-
-@native
-def take_back() -> int:
-    """The start of any range that is aside, which the caller must remove, or 0."""
-    libc.pthread_mutex_lock(_MAP.lock)
-    start = 0
-    if _MAP.aside_count:
-        _MAP.aside_count -= 1
-        start = _MAP.aside[_MAP.aside_count]
-    libc.pthread_mutex_unlock(_MAP.lock)
-    return start
-
-
-@cache
-def view() -> AddressMap:
-    return live(_MAP)
-
-
-def reserve_map() -> None:
-    view().ranges = libc.reserve(sizeof(Ranges))
+@inline
+def _part_at(whole: Range, pointer: int) -> Range:
+    if not whole.slab:
+        return whole
+    slab = Slab.at(whole.slab)
+    return slab.blocks[min((pointer - whole.start) // slab.block_bytes, slab.count - 1)].range
 
 
 @inline

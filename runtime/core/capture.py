@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from runtime.backends.commands import Command
 from runtime.core.events import Event
 from runtime.core.functions import Function
+from runtime.core.graph_resources import GraphAllocation
 from runtime.core.graphs import Graph, Node, Work
 from runtime.core.streams import Stream
 from runtime.status import CudaError, Status, require
@@ -47,6 +48,8 @@ class Capture:
         self._origin = origin
         self._frontiers = {origin: after}
         """For each stream that takes part, the nodes that its next one will depend on."""
+        self.freed: dict[tuple[Stream, int], list[GraphAllocation]] = {}
+        """By stream and size: what its next allocations can have again."""
         origin.capture = self
         origin.context.captures.add(self)
         origin.context.review()
@@ -67,6 +70,17 @@ class Capture:
 
     def add_work(self, stream: Stream, work: Work) -> None:
         self._frontiers[stream] = [Node(self.graph, work, self.frontier(stream))]
+
+    def allocate(self, stream: Stream, size: int) -> int:
+        freed = self.freed.get((stream, size))
+        allocation = freed.pop() if freed else GraphAllocation(stream.context, size, self.graph)
+        self.add_work(stream, allocation.allocating_work())
+        return allocation.start
+
+    def free(self, stream: Stream, allocation: GraphAllocation) -> None:
+        if allocation in self.graph.kept:
+            self.freed.setdefault((stream, allocation.size), []).append(allocation)
+        self.add_work(stream, allocation.freeing_work(self.graph))
 
     def join(self, stream: Stream, nodes: list[Node]) -> None:
         """The stream waits for an event of this capture, and so takes part in it."""

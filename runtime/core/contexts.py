@@ -5,14 +5,14 @@ from __future__ import annotations
 from _thread import RLock
 from enum import IntEnum
 from itertools import count
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from runtime.backends.attributes import Attribute
 from runtime.backends.commands import Dim3
-from runtime.core import memory
 from runtime.core.handles import Handled
 from runtime.core.ordering import finish_context
-from runtime.core.records import ContextRecord
+from runtime.core.records import ContextRecord, Tag
+from runtime.core.slabs import Slabs
 from runtime.core.streams import Stream, Streams
 from runtime.native import address
 from runtime.status import CudaError, Status, require
@@ -54,14 +54,16 @@ class Context(Handled):
     """A device's primary context keeps its handle for good, and is active only while in use."""
 
     invalid = Status.INVALID_CONTEXT
+    ever: ClassVar[dict[int, Context]] = {}
+    """By handle. One that has been destroyed may still be some thread's current context."""
 
     def __init__(self, device: Device, primary: bool = False) -> None:
         super().__init__()
         self.device = device
         self.primary = primary
-        self.flags = 0
         self.users = 0
         """How often it has been retained, if it is primary."""
+        self.attachments = 0
         self.active = False
         self.error: int = Status.SUCCESS
         """The sticky error. It is set when the host learns of a fault, not when that happens."""
@@ -69,9 +71,11 @@ class Context(Handled):
         self.possessions: dict[Possession, None] = {}
         self.captures: set[Capture] = set()
         self.record = ContextRecord.at(self.handle)
-        self.record.ordinal, self.record.primary = device.ordinal, primary
+        self.record.ordinal = device.ordinal
         self.record.max_grid = Dim3(*(device.attributes[limit] for limit in _GRID_LIMITS))
         self.record.max_block = Dim3(*(device.attributes[limit] for limit in _BLOCK_LIMITS))
+        self.record.tag = Tag.CONTEXT
+        Context.ever[self.handle] = self
 
     def activate(self) -> None:
         with self.lock:
@@ -86,6 +90,8 @@ class Context(Handled):
             self.session.resize_heap(self.limits[Limit.MALLOC_HEAP_SIZE])
             self.session.resize_stack(self.limits[Limit.STACK_SIZE])
             self.cache_preference = 0
+            self.peers: set[Context] = set()
+            self.slabs = Slabs(self)
             self.streams = Streams(self)
             self.legacy = Stream(self, blocking=False)
             self.record.legacy = self.legacy.handle
@@ -100,11 +106,11 @@ class Context(Handled):
             return
         self.wait_until_idle()
         with self.lock:
+            self.slabs.reclaim(wait=True)
             self.active, self.error = False, Status.SUCCESS
             self.captures.clear()
             self.review()
             self.session.collect()
-            memory.catch_up()
             while self.possessions:
                 next(reversed(self.possessions)).destroy()
             self.streams.close()
@@ -124,6 +130,7 @@ class Context(Handled):
     def destroy(self) -> None:
         require(not self.primary, Status.INVALID_CONTEXT)
         self.withdraw()  # Its slot is never used again: other threads may have it current.
+        self.record.tag = 0
         self.reset()
         self.device.contexts.discard(self)
 
@@ -138,6 +145,12 @@ class Context(Handled):
     def fail(self, status: int) -> None:
         self.error = status
         self.review()
+
+    def refuse_captures(self) -> None:
+        """For a call that concerns all of its streams."""
+        errors = [capture.invalidate(Status.CAPTURE_UNSUPPORTED) for capture in list(self.captures)]
+        if errors:
+            raise errors[0]
 
     def settle(self) -> None:
         """Take note of what finished work has left: its output, and its fault."""
@@ -157,6 +170,17 @@ class Context(Handled):
 
     def is_idle(self) -> bool:
         return finish_context(self.record, False)
+
+    def enable_peer(self, peer: Context) -> None:
+        require(peer.device is not self.device, Status.INVALID_DEVICE)
+        require(self.device.can_reach(peer.device), Status.PEER_ACCESS_UNSUPPORTED)
+        require(peer not in self.peers, Status.PEER_ACCESS_ALREADY_ENABLED)
+        self.backend.admit(peer.device.backend)
+        self.peers.add(peer)
+
+    def disable_peer(self, peer: Context) -> None:
+        require(peer in self.peers, Status.PEER_ACCESS_NOT_ENABLED)
+        self.peers.remove(peer)
 
     def set_limit(self, limit: Limit, value: int) -> None:
         if limit is Limit.MALLOC_HEAP_SIZE:

@@ -3,21 +3,34 @@
 from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import takewhile
 from typing import TypeVar, cast
 
 from runtime import libc
 from runtime.backends import contract, image_limits, registry
 from runtime.backends.attributes import Attribute
-from runtime.core import memory
 from runtime.core.capability import choose_capability
 from runtime.core.contexts import Context
-from runtime.core.pools import Pool
+from runtime.core.graph_resources import GraphMemory
+from runtime.core.pools import Pools
+from runtime.core.records import DEVICES, MAX_DEVICES
 from runtime.messages import say_once
+from runtime.native import live
 from runtime.status import CudaError, Status, require
 
 PRIORITIES = 0, -5
 """The least and the greatest. CUDA calls them hints, and no back end acts on them."""
+
+_FEATURES = (
+    Attribute.STREAM_PRIORITIES_SUPPORTED,
+    Attribute.MEMORY_POOLS_SUPPORTED,
+    Attribute.HOST_MEMORY_POOLS_SUPPORTED,
+    Attribute.HOST_NUMA_MEMORY_POOLS_SUPPORTED,
+    Attribute.CAN_USE_64_BIT_STREAM_MEM_OPS,
+    Attribute.CAN_USE_STREAM_WAIT_VALUE_NOR,
+    Attribute.IPC_EVENT_SUPPORTED,
+    Attribute.MEM_SYNC_DOMAIN_COUNT,
+)
+"""What the core gives every device."""
 
 T = TypeVar("T")
 _lock = RLock()
@@ -27,25 +40,31 @@ class Device:
     def __init__(
         self,
         ordinal: int,
+        index: int,
         description: contract.Description,
         capability: int,
         open_backend: Callable[[], contract.Device],
     ) -> None:
         self.ordinal = ordinal
+        self.index = index
+        """Among the back end's devices, of which some may be hidden."""
         self.description = description
         self.capability = capability
         self.attributes: dict[int, int] = {
             **image_limits.ATTRIBUTES,
             Attribute.COMPUTE_CAPABILITY_MAJOR: capability // 10,
             Attribute.COMPUTE_CAPABILITY_MINOR: capability % 10,
-            Attribute.STREAM_PRIORITIES_SUPPORTED: 1,
-            Attribute.MEMORY_POOLS_SUPPORTED: 1,
-            Attribute.MEM_SYNC_DOMAIN_COUNT: 1,
+            **dict.fromkeys(_FEATURES, 1),
         }
         self.attributes.update(description.attributes.items())
         self.primary = Context(self, primary=True)
         self.contexts = {self.primary}
-        self.pool = self.default_pool = Pool(self)
+        self.record = live(DEVICES).each[ordinal]
+        self.record.primary = self.primary.handle
+        for attribute, value in self.attributes.items():
+            self.record.attributes[attribute] = value
+        self.pools = Pools(self)
+        self.graph_memory = GraphMemory()
         self._open_backend = open_backend
         self._backend: contract.Device | None = None
 
@@ -59,7 +78,6 @@ class Device:
 
     @property
     def used_bytes(self) -> int:
-        memory.catch_up()
         return self.description.memory_bytes - self._backend.free_bytes() if self._backend else 0
 
     @property
@@ -67,11 +85,20 @@ class Device:
         parts = Attribute.PCI_DOMAIN_ID, Attribute.PCI_BUS_ID, Attribute.PCI_DEVICE_ID
         return "{:04X}:{:02X}:{:02X}.0".format(*(self.attributes.get(part, 0) for part in parts))
 
-    def trim_pools(self, urgently: bool = False) -> None:
+    def can_reach(self, peer: "Device") -> bool:
+        return peer.index in self.description.peers
+
+    def trim(self, urgently: bool = False) -> None:
         """An urgent trim waits for the work that holds freed memory, and leaves the pools none."""
-        for pool in Pool.all():
-            if pool.device is self:
-                pool.trim(0 if urgently else pool.release_threshold, wait=urgently)
+        for pool in list(self.pools.every):
+            pool.trim(0 if urgently else pool.release_threshold, wait=urgently)
+        self.trim_slabs(wait=urgently)
+
+    def trim_slabs(self, wait: bool = False) -> None:
+        for context in list(self.contexts):
+            if context.active:
+                context.slabs.reclaim(wait)
+                context.slabs.trim(keep=0)
 
 
 class System:
@@ -87,6 +114,7 @@ class System:
         capability = choose_capability(lowest_targets(), setting)
         with _lock:
             self.devices = self.devices or _or_no_device(partial(_find_devices, capability))
+            live(DEVICES).count = len(self.devices)
         require(self.devices, Status.NO_DEVICE)
 
     @property
@@ -112,6 +140,7 @@ class System:
             for context in device.contexts:
                 context.fail(Status.NOT_INITIALIZED)
         self.devices = ()
+        live(DEVICES).count = 0
 
 
 SYSTEM = System()
@@ -119,10 +148,10 @@ SYSTEM = System()
 
 def _find_devices(capability: int) -> list[Device]:
     backend, descriptions = registry.choose(libc.setting("ZLUDA_BACKEND") or "auto")
-    count = len(descriptions)
+    indexes = range(len(descriptions)) if backend.selects else _visible(descriptions)
     return [
-        Device(ordinal, descriptions[index], capability, partial(_open, backend, index))
-        for ordinal, index in enumerate(range(count) if backend.selects else _visible(count))
+        Device(ordinal, index, descriptions[index], capability, partial(_open, backend, index))
+        for ordinal, index in enumerate(indexes[:MAX_DEVICES])
     ]
 
 
@@ -134,14 +163,24 @@ def _open(backend: contract.Backend, index: int) -> contract.Device:
     return cast(contract.Device, VerifiedDevice(backend.open(index)))
 
 
-def _visible(count: int) -> Iterable[int]:
+def _visible(descriptions: Sequence[contract.Description]) -> Sequence[int]:
     """CUDA reads the list as far as the first entry that names no device."""
     listed = libc.setting("CUDA_VISIBLE_DEVICES")
     if listed is None:
-        return range(count)
-    names = [str(index) for index in range(count)]
-    entries = (entry.strip() for entry in listed.split(","))
-    return dict.fromkeys(map(int, takewhile(names.__contains__, entries)))
+        return range(len(descriptions))
+    found: list[int] = []
+    for entry in map(str.strip, listed.split(",")):
+        named = [n for n, each in enumerate(descriptions) if _names(entry, n, each.uuid)]
+        if len(named) != 1:
+            break
+        found += named
+    return list(dict.fromkeys(found))
+
+
+def _names(entry: str, index: int, uuid: bytes) -> bool:
+    if entry.startswith("GPU-"):
+        return uuid.hex().startswith(entry[4:].replace("-", "").lower())
+    return entry == str(index)
 
 
 def _or_no_device(attempt: Callable[[], T]) -> T:

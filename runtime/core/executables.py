@@ -1,26 +1,21 @@
-"""An instantiated graph. It runs as one run of commands, which native code replays."""
+"""An instantiated graph: a copy of its own, which can be changed, and the schedule made of that."""
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
 
-from runtime.backends.commands import Command, Kind, signal
+from runtime.backends.commands import Kind, signal
+from runtime.core import stream_values
 from runtime.core.contexts import Context
 from runtime.core.events import Event
-from runtime.core.functions import Function
-from runtime.core.graphs import Graph, Node, NodeKind, Work
+from runtime.core.graph_resources import Condition
+from runtime.core.graphs import Graph, Node, NodeKind, Work, identities
 from runtime.core.handles import Handled
-from runtime.core.ordering import replay
-from runtime.core.records import EventState
+from runtime.core.records import ExecutableRecord, Tag
+from runtime.core.schedules import Run, Schedule, schedule, steps_of
 from runtime.core.streams import Stream
-from runtime.libc import round_up
-from runtime.native import address
-from runtime.status import CudaError, Status, require
-
-Step = tuple[Command, Function | Event | None]
+from runtime.status import Status, require
 
 _SWITCHABLE = NodeKind.KERNEL, NodeKind.MEMCPY, NodeKind.MEMSET
 
@@ -33,49 +28,55 @@ class Mismatch(IntEnum):
     NODE_TYPE_CHANGED = 3
 
 
-class _Run(NamedTuple):
-    steps: list[Step]
-    commands: ctypes.Array[ctypes.c_char]
-    recorded: list[Event]
+class _LastLaunch(Event):
+    """It ends with the context, and then so do the executable's launches from native code."""
+
+    def __init__(self, context: Context, executable: ExecutableRecord) -> None:
+        super().__init__(context, timed=False)
+        self._executable = executable
+
+    def destroy(self) -> None:
+        self._executable.tag = 0
+        super().destroy()
 
 
 class Executable(Handled):
-    """Branches run one after another, which CUDA allows. Each kernel still has every core."""
-
     invalid = Status.INVALID_VALUE
 
     def __init__(self, context: Context, graph: Graph, flags: int) -> None:
-        graph.in_order()
+        for each in graph.with_descendants():
+            each.in_order()
+        require(all(condition.has_node for condition in _conditions(graph)))
         super().__init__()
         self.flags = flags
+        self.identity = next(identities)
         self._graph = graph.clone()
-        self._twins = {node.original: node for node in self._graph.nodes}
+        graphs = self._graph.with_descendants()
+        self._twins = {node.original: node for each in graphs for node in each.nodes}
         self._disabled: set[Node] = set()
-        self._last_launch = Event(context, timed=False)
-        self._run: _Run | None = None
+        self._record = ExecutableRecord.at(self.handle)
+        self._record.context = context.handle
+        self._last_launch = _LastLaunch(context, self._record)
+        self._schedule: Schedule = []
 
-    def prepare(self) -> _Run:
+    def prepare(self) -> Schedule:
         require(self._last_launch.alive, Status.CONTEXT_IS_DESTROYED)
-        self._run = self._run or self._assemble()
-        return self._run
+        if not self._schedule:
+            first, *others = self._schedule = schedule(self._steps(), self._disabled)
+            if isinstance(first, Run) and not others and not first.recorded:
+                self._record.start, self._record.end = first.start, first.end
+                self._record.tag = Tag.EXECUTABLE
+        return self._schedule
 
     def launch(self, stream: Stream) -> None:
         if stream.capture:
             raise stream.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
-        run = self.prepare()
-        if Stream.observer or stream.context.captures:
-            for command, subject in run.steps:
-                stream.submit(command, subject)
-        else:
-            start = ctypes.addressof(run.commands)
-            if status := replay(stream.record, start, start + len(run.commands)):
-                raise CudaError(status)
-        for event in run.recorded:
-            event.record.state = EventState.RECORDED
+        for part in self.prepare():
+            part.launch(stream)
 
     def change(self, original: Node, work: Work) -> None:
         self._twin(original).change(work)
-        self._run = None
+        self._outdate()
 
     def is_enabled(self, original: Node) -> bool:
         require(original.work.kind in _SWITCHABLE)
@@ -84,58 +85,56 @@ class Executable(Handled):
     def enable(self, original: Node, enabled: bool) -> None:
         if enabled != self.is_enabled(original):
             self._disabled ^= {self._twin(original)}
-            self._run = None
+            self._outdate()
 
     def update(self, graph: Graph) -> tuple[Mismatch, Node | None]:
         """Take the work of a graph of the same shape. Otherwise give the first difference."""
-        if len(graph.nodes) != len(self._graph.nodes):
+        theirs, ours = graph.with_descendants(), self._graph.with_descendants()
+        if [len(each.nodes) for each in theirs] != [len(each.nodes) for each in ours]:
             return Mismatch.TOPOLOGY_CHANGED, None
-        twins = dict(zip(graph.nodes, self._graph.nodes, strict=True))
+        pairs = list(zip(theirs, ours, strict=True))
+        twins = {a: b for new, old in pairs for a, b in zip(new.nodes, old.nodes, strict=True)}
         for node, twin in twins.items():
-            if [twins[earlier] for earlier in node.dependencies] != twin.dependencies:
-                return Mismatch.TOPOLOGY_CHANGED, node
             if node.work.kind is not twin.work.kind:
                 return Mismatch.NODE_TYPE_CHANGED, node
+            dependencies = [twins[earlier] for earlier in node.dependencies]
+            same_children = len(node.work.children) == len(twin.work.children)
+            if dependencies != twin.dependencies or not same_children:
+                return Mismatch.TOPOLOGY_CHANGED, node
         for node, twin in twins.items():
-            twin.change(node.work)
-        for thing in graph.kept.keys() - self._graph.kept.keys():
-            self._graph.keep(thing)
-        self._run = None
+            twin.work = node.work._replace(children=twin.work.children)
+        for new, old in pairs:
+            for thing in new.kept.keys() - old.kept.keys():
+                old.keep(thing)
+        self._outdate()
         return Mismatch.NONE, None
 
     def destroy(self) -> None:
-        super().destroy()
         if self._last_launch.alive:
-            if self._graph.kept:
+            if any(each.kept for each in self._graph.with_descendants()):
                 self._last_launch.is_reached(wait=True)
             self._last_launch.destroy()
+        super().destroy()
         self._graph.destroy()
 
+    def _outdate(self) -> None:
+        self._record.tag, self._schedule = 0, []
+
     def _twin(self, original: Node) -> Node:
-        require(original in self._twins)
+        require(original in self._twins and self._twins[original].alive)
         return self._twins[original]
 
-    def _assemble(self) -> _Run:
+    def _steps(self) -> Iterator[Work]:
         """Launches of one executable never overlap, whatever their streams."""
-        last = self._last_launch
-        steps: list[Step] = [
-            (signal(Kind.WAIT, last.marker), last),
-            *self._steps(self._graph),
-            (signal(Kind.MARK, last.marker), last),
-        ]
-        data = b"".join(
-            ctypes.string_at(address(command), command.size).ljust(round_up(command.size, 64))
-            for command, _ in steps
-        )
-        marks = (subject for command, subject in steps[:-1] if command.kind == Kind.MARK)
-        recorded = [event for event in marks if isinstance(event, Event)]
-        return _Run(steps, ctypes.create_string_buffer(data, len(data)), recorded)
+        marker = self._last_launch.marker
+        yield Work.of(signal(Kind.WAIT, marker))
+        for condition in _conditions(self._graph):
+            if condition.default is not None:
+                yield stream_values.write(condition.handle, 4, condition.default)
+        yield from steps_of(self._graph, self._disabled)
+        yield Work.of(signal(Kind.MARK, marker))
 
-    def _steps(self, graph: Graph) -> Iterator[Step]:
-        for node in graph.in_order():
-            _, command, subject = node.work
-            if isinstance(subject, Graph):
-                yield from self._steps(subject)
-            elif command and node not in self._disabled:
-                require(subject is None or subject.alive)
-                yield command, subject
+
+def _conditions(graph: Graph) -> list[Condition]:
+    kept = (thing for each in graph.with_descendants() for thing in each.kept)
+    return [thing for thing in kept if isinstance(thing, Condition)]

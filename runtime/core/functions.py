@@ -21,7 +21,7 @@ from runtime.status import CudaError, Status, require
 if TYPE_CHECKING:
     from runtime.core.modules import Module
 
-_COMMON_SHAPE = Launch(grid=Dim3(1, 1, 1), block=Dim3(32, 1, 1))
+_COMMON_SHAPE = Launch(grid=Dim3(1, 1, 1), block=Dim3(256, 1, 1))
 _alias_lock = allocate_lock()
 
 
@@ -35,6 +35,8 @@ class Function(Handled):
         self.kernel = kernel
         self.hints: dict[int, int] = {}
         """The attributes that the application has set, and that change nothing here."""
+        self.kept_shape, self.kept_parameters = Launch(block=(1, 1, 1)), b""
+        """For `cuLaunch`."""
         self._compiled: CompiledKernel | None = None
         self._parameters = (ParameterRecord * len(kernel.parameters))(
             *(ParameterRecord(*parameter) for parameter in kernel.parameters)

@@ -5,13 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from itertools import count as count_from
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from runtime.backends.commands import Command, Kind
 from runtime.core.events import Event
 from runtime.core.functions import Function
 from runtime.core.handles import Handled
 from runtime.status import Status, require
+
+if TYPE_CHECKING:
+    from runtime.core.streams import Stream
+
+identities = count_from(1)
+"""Of graphs and of executables."""
 
 
 class NodeKind(IntEnum):
@@ -25,6 +32,8 @@ class NodeKind(IntEnum):
     EVENT_RECORD = 7
     MEM_ALLOC = 10
     MEM_FREE = 11
+    BATCH_MEM_OP = 12
+    CONDITIONAL = 13
 
 
 _NODE_KINDS: dict[int, NodeKind] = {
@@ -46,15 +55,29 @@ class Kept(Protocol):
 
 
 class Work(NamedTuple):
-    """What a node does. It never changes, so clones and executables share it."""
+    """What a node does. It never changes."""
 
     kind: NodeKind
     command: Command | None = None
-    subject: Function | Event | Graph | None = None
+    subject: Function | Event | None = None
+    children: tuple[Graph, ...] = ()
+    """They become the node's own."""
+    details: Any = None
+    """What else its kind has: an allocation, a condition, or a batch as it was given."""
 
     @classmethod
     def of(cls, command: Command, subject: Function | Event | None = None) -> Work:
         return cls(_NODE_KINDS[command.kind], command, subject)
+
+    def cloned(self) -> Work:
+        if not self.children:
+            return self
+        return self._replace(children=tuple(child.clone() for child in self.children))
+
+    def submit_to(self, stream: Stream) -> None:
+        """For work that is one command."""
+        assert self.command
+        stream.submit(self.command, self.subject)
 
 
 class Node(Handled):
@@ -66,10 +89,12 @@ class Node(Handled):
         require(len(set(self.dependencies)) == len(self.dependencies))
         super().__init__()
         self.graph: Graph = graph
-        self.work = _owned(work)
+        self.work = work
+        self.number = next(graph.numbers)
+        self.hints: dict[int, bytes] = {}
         self.original: Node | None = None
         """The node that it was cloned from."""
-        self.lent: object = None
+        self.lent: Any = None
         """Memory that a getter has pointed the application at."""
         graph.nodes[self] = None
 
@@ -79,8 +104,8 @@ class Node(Handled):
 
     def change(self, work: Work) -> None:
         require(work.kind is self.work.kind)
-        self._drop_child()
-        self.work = _owned(work)
+        self._drop_children()
+        self.work = work
 
     def remove(self) -> None:
         for node in self.dependents:
@@ -90,11 +115,11 @@ class Node(Handled):
 
     def destroy(self) -> None:
         super().destroy()
-        self._drop_child()
+        self._drop_children()
 
-    def _drop_child(self) -> None:
-        if isinstance(self.work.subject, Graph):
-            self.work.subject.destroy()
+    def _drop_children(self) -> None:
+        for child in self.work.children:
+            child.destroy()
 
 
 class Graph(Handled):
@@ -102,12 +127,20 @@ class Graph(Handled):
 
     def __init__(self) -> None:
         super().__init__()
+        self.identity = next(identities)
+        self.numbers = count_from(0)
         self.nodes: dict[Node, None] = {}
         self.kept: Counter[Kept] = Counter()
 
     @property
     def edges(self) -> list[tuple[Node, Node]]:
         return [(earlier, node) for node in self.nodes for earlier in node.dependencies]
+
+    def with_descendants(self) -> list[Graph]:
+        graphs = [self]
+        for graph in graphs:
+            graphs += (child for node in graph.nodes for child in node.work.children)
+        return graphs
 
     def connect(self, earlier: Node, later: Node) -> None:
         require(earlier.graph is later.graph is self and earlier is not later)
@@ -129,9 +162,9 @@ class Graph(Handled):
 
     def clone(self) -> Graph:
         clone = Graph()
-        twins = {node: Node(clone, node.work) for node in self.nodes}
+        twins = {node: Node(clone, node.work.cloned()) for node in self.nodes}
         for node, twin in twins.items():
-            twin.original = node
+            twin.original, twin.hints = node, dict(node.hints)
             twin.dependencies = [twins[earlier] for earlier in node.dependencies]
         for thing, count in self.kept.items():
             clone.keep(thing, count)
@@ -158,8 +191,3 @@ class Graph(Handled):
             node.destroy()
         for thing, count in self.kept.items():
             thing.release(count)
-
-
-def _owned(work: Work) -> Work:
-    """A node has its own copy of a child graph."""
-    return work._replace(subject=work.subject.clone()) if isinstance(work.subject, Graph) else work

@@ -20,15 +20,29 @@ from runtime.native import (
 def enqueue(stream: StreamRecord, command: Command) -> i32:
     """Gives a `Status`. An awaited command has ended by then."""
     context = ContextRecord.at(stream.context)
-    if address(stream) == context.legacy:
-        _await_blocking_streams(context)
-    elif stream.blocking:
-        _await_legacy_stream(context, stream)
+    take_turn(stream)
     status = i32(call(context.operations.submit, stream.queue, command))
     atomic_add(stream.commands, 1)
     if command.awaited:
         call(context.operations.finish, stream.queue, True)
     return status
+
+
+@inline
+def take_turn(stream: StreamRecord) -> None:
+    """Make the stream wait for what anything that it is given now must wait for."""
+    context = ContextRecord.at(stream.context)
+    if address(stream) == context.legacy:
+        _await_blocking_streams(context)
+    elif stream.blocking:
+        _await_legacy_stream(context, stream)
+
+
+@native
+def mark_quietly(stream: StreamRecord, marker: int) -> None:
+    """Without taking a turn, which would order streams that the application has not."""
+    submit = ContextRecord.at(stream.context).operations.submit
+    call(submit, stream.queue, _signal(local(Signal), Kind.MARK, marker))
 
 
 @native
@@ -69,6 +83,14 @@ def finish_context(context: ContextRecord, wait: bool) -> bool:
 
 
 @native
+def follow_all(context: ContextRecord, follower: StreamRecord) -> None:
+    link = atomic_load(context.streams)
+    while link:
+        follow(context, follower, StreamRecord.at(link))
+        link = StreamRecord.at(link).next
+
+
+@native
 def reach_marker(context: ContextRecord, marker: int, wait: bool) -> bool:
     return u8(call(context.operations.reach, marker, wait)) != 0
 
@@ -80,7 +102,7 @@ def _await_blocking_streams(context: ContextRecord) -> None:
         stream = StreamRecord.at(link)
         commands = atomic_load(stream.commands)
         if stream.blocking and commands != stream.awaited_by_legacy:
-            _follow(context, StreamRecord.at(context.legacy), stream)
+            follow(context, StreamRecord.at(context.legacy), stream)
             stream.awaited_by_legacy = commands
         link = stream.next
 
@@ -90,16 +112,16 @@ def _await_legacy_stream(context: ContextRecord, stream: StreamRecord) -> None:
     legacy = StreamRecord.at(context.legacy)
     commands = atomic_load(legacy.commands)
     if commands != stream.legacy_awaited:
-        _follow(context, stream, legacy)
+        follow(context, stream, legacy)
         stream.legacy_awaited = commands
 
 
 @native
-def _follow(context: ContextRecord, follower: StreamRecord, leader: StreamRecord) -> None:
+def follow(context: ContextRecord, follower: StreamRecord, leader: StreamRecord) -> None:
     """Needs no lock: at worst, a racing thread causes a second wait, or one for later work."""
-    signal = local(Signal)
-    call(context.operations.submit, leader.queue, _signal(signal, Kind.MARK, leader.marker))
-    call(context.operations.submit, follower.queue, _signal(signal, Kind.WAIT, leader.marker))
+    mark_quietly(leader, leader.marker)
+    wait = _signal(local(Signal), Kind.WAIT, leader.marker)
+    call(context.operations.submit, follower.queue, wait)
 
 
 @inline

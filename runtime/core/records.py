@@ -1,20 +1,27 @@
-"""What the hot path knows of contexts, streams, events and functions: a slot for each."""
+"""What the hot path knows of devices, and of the things that have a handle."""
 
 from enum import IntEnum
 from typing import Annotated
 
+from runtime.backends.attributes import LAST_ATTRIBUTE
 from runtime.backends.commands import Dim3
 from runtime.backends.contract import VARIANTS, Operations
-from runtime.native import Array, Record, i32, record, u32
+from runtime.native import Array, Record, i32, record, static, u32, u64
 
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 """The handles by which CUDA names the two default streams."""
+MAX_DEVICES = 64
+MAP_HOST = 0x8
+"""A flag that every context has, whatever it was given."""
 
 
 class Tag(IntEnum):
     STREAM = 1
     EVENT = 2
     FUNCTION = 3
+    CONTEXT = 4
+    POOL = 5
+    EXECUTABLE = 6
 
 
 class EventState(IntEnum):
@@ -24,18 +31,36 @@ class EventState(IntEnum):
 
 
 @record
+class DeviceRecord(Record):
+    primary: int
+    used_by_runtime: bool
+    """The runtime API counts as one user of a primary context, and never lets go."""
+    pool: int
+    attributes: Annotated[Array[i32], LAST_ATTRIBUTE + 1]
+
+
+@record
+class Devices(Record):
+    count: int
+    each: Annotated[Array[DeviceRecord], MAX_DEVICES]
+
+
+DEVICES = static(Devices, "runtime.core.records.devices")
+
+
+@record
 class ContextRecord(Record):
     tag: u32
-    """Always 0, so that a context's handle passes for no other kind."""
     ordinal: i32
     direct: bool
     """Native code may serve calls: the context is in order, and no stream is capturing."""
-    primary: bool
+    flags: u32
     operations: Operations
     report: int
     legacy: int
     streams: int
     """A list that only grows, since it is read without a lock."""
+    heap: int
     max_grid: Dim3
     max_block: Dim3
 
@@ -49,6 +74,7 @@ class StreamRecord(Record):
     next: int
     queue: int
     marker: int
+    heap: int
     thread: int
     """The thread whose default stream it is, if any."""
     commands: int
@@ -65,6 +91,27 @@ class EventRecord(Record):
     state: u32
     context: int
     marker: int
+
+
+@record
+class PoolRecord(Record):
+    tag: u32
+    """Only a pool of device memory has one."""
+    ordinal: i32
+    max_bytes: u64
+    used: int
+    most_used: int
+    kept: int
+    """The most that has been used since it was last trimmed."""
+
+
+@record
+class ExecutableRecord(Record):
+    tag: u32
+    """It has one while a launch is no more than replaying the commands between two addresses."""
+    context: int
+    start: int
+    end: int
 
 
 @record

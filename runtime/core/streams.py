@@ -6,9 +6,11 @@ from itertools import count
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from runtime.backends.commands import Command
+from runtime.core.blocks import Heap
 from runtime.core.handles import Handled, release_slot
-from runtime.core.ordering import enqueue, finish_stream
+from runtime.core.ordering import enqueue, finish_stream, follow
 from runtime.core.records import StreamRecord, Tag
+from runtime.native import address
 from runtime.status import CudaError, Status
 
 if TYPE_CHECKING:
@@ -41,6 +43,8 @@ class Stream(Handled):
         self.record = StreamRecord.at(self.handle)
         if not self.record.queue:
             context.streams.equip(self.handle)
+        if (barrier := context.streams.barrier) and not barrier.is_idle():
+            follow(context.record, self.record, barrier.record)
         self.record.blocking = blocking
         self.record.tag = Tag.STREAM
         context.possessions[self] = None
@@ -98,6 +102,10 @@ class Streams:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._spare: list[int] = []
+        self.heaps: dict[int, Heap] = {}
+        """Every record's, by its handle."""
+        self.barrier: Stream | None = None
+        """A stream that all others wait for, even those that are yet to be made."""
 
     def take_spare(self) -> int:
         """The record of a destroyed stream whose work has ended, or 0."""
@@ -118,8 +126,17 @@ class Streams:
         record.queue = context.session.create_queue()
         record.marker = context.backend.create_marker(timed=False)
         with context.lock:
+            record.heap = address(self.heaps.setdefault(handle, Heap()))
             record.next = context.record.streams
             context.record.streams = handle
+
+    def hold_all(self, event: Event) -> None:
+        context = self._context
+        barrier = self.barrier = self.barrier or Stream(context, blocking=False)
+        event.hold(barrier)
+        for stream in Stream.all():
+            if stream.context is context and stream not in (barrier, context.loader):
+                follow(context.record, stream.record, barrier.record)
 
     def close(self) -> None:
         self._context.record.streams = self._context.record.legacy = 0

@@ -11,10 +11,12 @@ from runtime.native import (
     address,
     i32,
     inline,
+    load,
     native,
     record,
     sizeof,
     static,
+    store,
     u8,
     u32,
 )
@@ -37,7 +39,15 @@ class Configuration(Record):
 class ThreadRecord(Record):
     last_error: i32
     known_to_python: bool
+    may_bind: bool
+    """It is the application's own, not a back end's in a host function."""
     context: int
+    first_ordinal: i32
+    """Of the device that the runtime API takes while there is no context."""
+    below: int
+    """The rest of its stack of contexts, in memory from `malloc`."""
+    height: int
+    room: int
     default_stream: int
     """What stream 0 stands for in the present call."""
     own_stream: int
@@ -76,7 +86,28 @@ def this_thread() -> ThreadRecord:
 
 
 @native
+def push_context(thread: ThreadRecord, context: int) -> None:
+    if thread.context:
+        if thread.height == thread.room:
+            thread.room = 2 * thread.room + 8
+            thread.below = libc.realloc(thread.below, 8 * thread.room)
+        store(int, thread.below + 8 * thread.height, thread.context)
+        thread.height += 1
+    thread.context = context
+
+
+@native
+def pop_context(thread: ThreadRecord) -> int:
+    popped, thread.context = thread.context, 0
+    if thread.height:
+        thread.height -= 1
+        thread.context = load(int, thread.below + 8 * thread.height)
+    return popped
+
+
+@native
 def _forget(thread: ThreadRecord) -> None:
     if thread.known_to_python:
         call_python(_THREADS.on_exit, address(thread), 0, 0)
+    libc.free(thread.below)
     libc.free(thread)

@@ -3,7 +3,7 @@
 from runtime.backends.host_calls import makes_host_calls
 from runtime.core.contexts import Context
 from runtime.core.streams import Stream
-from runtime.core.thread_record import ThreadRecord
+from runtime.core.thread_record import ThreadRecord, pop_context, push_context
 from runtime.native import address
 from runtime.status import Status, require
 
@@ -11,33 +11,33 @@ from runtime.status import Status, require
 class Thread:
     def __init__(self, record: ThreadRecord) -> None:
         self.record = record
-        self.context: Context | None = None
         self.capture_mode = 0
-        self._below: list[Context] = []
         self._streams: dict[Context, Stream] = {}
-        self._makes_host_calls = makes_host_calls()
-        record.known_to_python = True
+        record.known_to_python, record.may_bind = True, not makes_host_calls()
+
+    @property
+    def context(self) -> Context | None:
+        return Context.ever.get(self.record.context)
 
     def require_own(self) -> None:
         """A back end's thread, in a host function, may use no context: it would wait for itself."""
-        require(not self._makes_host_calls, Status.NOT_PERMITTED)
+        require(self.record.may_bind, Status.NOT_PERMITTED)
 
     def bind(self, context: Context | None) -> None:
         """Replace the top of the stack of contexts. None removes it."""
         self.require_own()
-        self.context = context or (self._below.pop() if self._below else None)
-        self.record.context = self.context.handle if self.context else 0
+        if context:
+            self.record.context = context.handle
+        else:
+            pop_context(self.record)
 
     def push(self, context: Context) -> None:
-        if self.context:
-            self._below.append(self.context)
-        self.bind(context)
+        self.require_own()
+        push_context(self.record, context.handle)
 
-    def pop(self) -> Context | None:
-        popped = self.context
-        require(popped, Status.INVALID_CONTEXT)
-        self.bind(None)
-        return popped
+    def pop(self) -> Context:
+        require(self.record.context, Status.INVALID_CONTEXT)
+        return Context.ever[pop_context(self.record)]
 
     def own_stream(self, context: Context) -> Stream:
         stream = self._streams.get(context)

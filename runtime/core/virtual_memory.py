@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from runtime.backends.contract import Access, Memory, VirtualMemory
 from runtime.core import address_map, memory
-from runtime.core.address_map import Place
+from runtime.core.address_map import Place, Range
 from runtime.core.handles import Handled
 from runtime.core.memory import Allocation
 from runtime.status import CudaError, Status, require
@@ -24,14 +24,22 @@ class Physical(Handled):
 
     invalid = Status.INVALID_VALUE
 
-    def __init__(self, device: Device, size: int) -> None:
-        self.virtual = device.backend.virtual
-        require(size and size % self.virtual.granularity == 0)
-        self.backing = self.virtual.create(size)
+    def __init__(self, device: Device, backing: int, size: int, shareable: bool) -> None:
         super().__init__()
+        self.virtual = device.backend.virtual
         self.device = device
+        self.backing = backing
         self.size = size
+        self.shareable = shareable
         self._holders = 1
+
+    @classmethod
+    def create(cls, device: Device, size: int, shareable: bool) -> Physical:
+        virtual = device.backend.virtual
+        require(size and size % virtual.granularity == 0)
+        require(size <= device.description.memory_bytes, Status.OUT_OF_MEMORY)
+        create = virtual.create_shareable if shareable else virtual.create
+        return cls(device, create(size), size, shareable)
 
     def retain(self) -> None:
         self._holders += 1
@@ -50,20 +58,29 @@ class Mapping(Allocation):
         require(any(at <= start <= at + room - size for at, (room, _) in _reservations.items()))
         require(not memory.overlapping(start, size))
         virtual.map(start, size, physical.backing)
-        self.access = Access.NONE
+        self.granted: dict[Device, Access] = {}
         super().__init__(context, start, size, Memory.DEVICE)
         del context.possessions[self]  # It belongs to the process.
         self.freeable = False
         self.physical = physical
         physical.retain()
 
-    def publish(self, reusable: bool = False) -> bool:
-        return address_map.add(self.start, self.start + self.size, Place.MAPPED, self.access, 0)
+    def describe(self) -> Range:
+        found = super().describe()
+        found.place, found.access = Place.MAPPED, self.access
+        return found
 
-    def allow(self, access: Access) -> None:
-        self.physical.virtual.protect(self.start, self.size, access)
-        self.access = access
-        self.publish()
+    @property
+    def access(self) -> Access:
+        return max(self.granted.values(), default=Access.NONE)
+
+    def allow(self, device: Device, access: Access) -> None:
+        """Devices share their page tables here, so all get the most that any has been granted."""
+        owner = self.physical.device
+        require(device is owner or device.can_reach(owner), Status.INVALID_DEVICE)
+        self.granted[device] = access
+        self.physical.virtual.protect(self.start, self.size, self.access)
+        address_map.add(self.describe())
 
     def destroy(self) -> None:
         self.forget()

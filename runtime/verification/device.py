@@ -31,6 +31,7 @@ _lock = RLock()
 class VerifiedDevice:
     """Everything but allocating and submitting is the GPU's own."""
 
+    packs_allocations = False
     _cpu: cpu.Device | None = None
 
     def __init__(self, gpu: contract.Device) -> None:

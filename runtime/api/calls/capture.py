@@ -116,6 +116,7 @@ def cudaStreamUpdateCaptureDependencies(
     require(flags <= _REPLACE)
     capture = _capture_of(stream)
     kept = [] if flags == _REPLACE else capture.frontier(stream)
+    capture.freed.clear()  # The stream may no longer come after their nodes.
     capture.set_frontier(stream, kept + nodes_at(dependencies, count))
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from runtime.api.caller import Caller
-from runtime.api.calls.devices import MAP_HOST, checked_flags, set_flags
+from runtime.api.calls.devices import checked_flags, set_flags
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref
 from runtime.core.contexts import Context, Limit
 from runtime.core.devices import Device, System
+from runtime.core.records import MAP_HOST
 from runtime.native import i32, load, u32, u64
 from runtime.status import CudaError, Status, require, unsupported
 
@@ -19,13 +20,12 @@ _CACHE_PREFERENCES, _BANK_SIZES = 4, 3
 @api
 @also("cudaThreadSynchronize", "cuCtxSynchronize")
 def cudaDeviceSynchronize(context: Current) -> None:
-    errors = [capture.invalidate(Status.CAPTURE_UNSUPPORTED) for capture in list(context.captures)]
-    if errors:
-        raise errors[0]
+    context.refuse_captures()
     context.synchronize()
 
 
 @api
+@also("cudaExecutionCtxSynchronize")
 def cuCtxSynchronize_v2(caller: Caller, context: Context | None) -> None:
     require(context is None or context.active, Status.CONTEXT_IS_DESTROYED)
     cudaDeviceSynchronize(context or caller.context())
@@ -63,7 +63,7 @@ def cuDevicePrimaryCtxSetFlags(device: Device, flags: u32) -> None:
 
 @api
 def cuDevicePrimaryCtxGetState(device: Device, flags: Ref[u32], active: Ref[i32]) -> None:
-    flags.set(device.primary.flags & ~MAP_HOST)
+    flags.set(device.primary.record.flags & ~MAP_HOST)
     active.set(device.primary.active)
 
 
@@ -71,7 +71,7 @@ def cuDevicePrimaryCtxGetState(device: Device, flags: Ref[u32], active: Ref[i32]
 def cuCtxCreate_v2(caller: Caller, flags: u32, device: Device) -> Out[Context]:
     flags = checked_flags(flags)
     context = Context(device)
-    context.flags = flags
+    context.record.flags = flags
     context.activate()
     device.contexts.add(context)
     caller.thread.push(context)
@@ -94,11 +94,32 @@ def cuCtxCreate_v4(caller: Caller, options: Pointer, flags: u32, device: Device)
 
 
 @api
-@also("cuCtxDestroy_v2", "cuCtxDetach")
+@also("cuCtxDestroy_v2")
 def cuCtxDestroy(caller: Caller, _: System, context: Context) -> None:
     context.destroy()
     if caller.thread.context is context:
         caller.thread.pop()
+
+
+@api
+def cuCtxAttach(context: Current, flags: u32) -> Out[Context]:
+    require(flags == 0)
+    context.attachments += 1
+    return context
+
+
+@api
+def cuCtxDetach(caller: Caller, system: System, context: Context) -> None:
+    require(context is caller.thread.context, Status.INVALID_CONTEXT)
+    if context.attachments:
+        context.attachments -= 1
+    elif not context.primary:
+        cuCtxDestroy(caller, system, context)
+
+
+@api
+def cudaDeviceGetExecutionCtx(caller: Caller, device: Device) -> Out[Context]:
+    return caller.start(device)
 
 
 @api
@@ -126,6 +147,12 @@ def cuCtxPopCurrent(caller: Caller, _: System, popped: OptionalRef[Context]) -> 
 
 
 @api
+def cuCtxGetDevice(caller: Caller) -> Out[i32]:
+    return caller.device().ordinal
+
+
+@api
+@also("cudaExecutionCtxGetDevice")
 def cuCtxGetDevice_v2(caller: Caller, context: Context | None) -> Out[i32]:
     return (context.device if context else caller.device()).ordinal
 
@@ -138,6 +165,7 @@ def cuCtxGetApiVersion(caller: Caller, context: Context | None, version: Ref[u32
 
 
 @api
+@also("cudaExecutionCtxGetId")
 def cuCtxGetId(caller: Caller, context: Context | None, identity: Ref[u64]) -> None:
     require(context is None or context.active, Status.CONTEXT_IS_DESTROYED)
     identity.set((context or caller.context()).identity)
@@ -145,12 +173,12 @@ def cuCtxGetId(caller: Caller, context: Context | None, identity: Ref[u64]) -> N
 
 @api
 def cuCtxGetFlags(context: Current) -> Out[u32]:
-    return context.flags
+    return context.record.flags
 
 
 @api
 def cuCtxSetFlags(context: Current, flags: u32) -> None:
-    context.flags = checked_flags(flags)
+    context.record.flags = checked_flags(flags)
 
 
 @api

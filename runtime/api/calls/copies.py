@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
-from runtime.api.parameters import Current, Out, Pointer, Ref
+from runtime.api.parameters import Current, Out, Pointer
 from runtime.api.regions import (
     Direction,
     driver_rows,
@@ -102,24 +102,6 @@ def cuMemcpyPeerAsync(
     target: Pointer, to: Context, source: Pointer, origin: Context, size: u64, stream: Stream
 ) -> None:
     cuMemcpyDtoDAsync_v2(target, source, size, stream)
-
-
-@api
-@also("cuMemcpyBatchAsync_v2")
-def cudaMemcpyBatchAsync_v2(
-    targets: Ref[Pointer],
-    sources: Ref[Pointer],
-    sizes: Ref[u64],
-    count: u64,
-    hints: Pointer,
-    hint_starts: Pointer,
-    hint_count: u64,
-    stream: Stream,
-) -> None:
-    """The hints only ever allow a source to be read later than `cuMemcpyAsync` reads it."""
-    columns = (each.get_all(count) for each in (targets, sources, sizes))
-    for target, source, size in zip(*columns, strict=True):
-        cuMemcpyAsync(target, source, size, stream)
 
 
 @api

@@ -8,14 +8,14 @@ from runtime.api.caller import Caller, initialize
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref, write_text
 from runtime.api.structures import Uuid
-from runtime.backends.attributes import LAST_ATTRIBUTE
-from runtime.core.contexts import Context
+from runtime.backends.attributes import LAST_ATTRIBUTE, Attribute
 from runtime.core.devices import PRIORITIES, Device, System
+from runtime.core.records import MAP_HOST
 from runtime.native import address, i32, u32, u64
 from runtime.status import CudaError, Status, require
 
-MAP_HOST = 0x8
 _DEVICE_FLAGS = 0xFF
+_OLD_PROPERTIES = range(Attribute.MAX_THREADS_PER_BLOCK, Attribute.TEXTURE_ALIGNMENT + 1)
 
 
 @api
@@ -37,7 +37,6 @@ def cuDeviceGet(device: Device) -> Out[i32]:
 
 
 @api
-@also("cuCtxGetDevice")
 def cudaGetDevice(caller: Caller) -> Out[i32]:
     return caller.device().ordinal
 
@@ -48,11 +47,11 @@ def cudaSetDevice(caller: Caller, device: Device) -> None:
 
 
 @api
-def cudaInitDevice(device: Device, device_flags: u32, flags: u32) -> None:
+def cudaInitDevice(caller: Caller, device: Device, device_flags: u32, flags: u32) -> None:
     require(flags <= 1)
     if flags:
         set_flags(device, device_flags)
-    device.primary.activate()
+    caller.start(device)
 
 
 @api
@@ -63,13 +62,21 @@ def cudaChooseDevice(system: System, wanted: Pointer) -> Out[i32]:
 
 
 @api
+def cudaSetValidDevices(caller: Caller, ordinals: OptionalRef[i32], count: i32) -> None:
+    system = caller.system()
+    require(0 <= count <= len(system.devices) and (ordinals or not count))
+    devices = [system.device(ordinal) for ordinal in ordinals.get_all(count)]
+    caller.thread.record.first_ordinal = devices[0].ordinal if devices else 0
+
+
+@api
 def cudaSetDeviceFlags(caller: Caller, flags: u32) -> None:
     set_flags(caller.device(), flags)
 
 
 @api
 def cudaGetDeviceFlags(caller: Caller) -> Out[u32]:
-    return (caller.thread.context or caller.device().primary).flags | MAP_HOST
+    return (caller.thread.context or caller.device().primary).record.flags | MAP_HOST
 
 
 @api
@@ -77,6 +84,17 @@ def cudaGetDeviceFlags(caller: Caller) -> Out[u32]:
 def cudaDeviceGetAttribute(attribute: i32, device: Device) -> Out[i32]:
     require(0 < attribute <= LAST_ATTRIBUTE)
     return device.attributes.get(attribute, 0)
+
+
+@api
+def cuDeviceGetProperties(properties: Ref[i32], device: Device) -> None:
+    properties.set_all([device.attributes.get(attribute, 0) for attribute in _OLD_PROPERTIES])
+
+
+@api
+def cuDeviceGetExecAffinitySupport(kind: i32, device: Device) -> Out[i32]:
+    require(kind == 0)
+    return False
 
 
 @api
@@ -126,43 +144,20 @@ def cudaDeviceGetStreamPriorityRange(
     greatest.set(PRIORITIES[1])
 
 
-# No back end lets the kernels of one device use another's memory.
-
-
-@api
-@also("cuDeviceCanAccessPeer")
-def cudaDeviceCanAccessPeer(device: Device, peer: Device) -> Out[i32]:
-    return 0
-
-
-@api
-def cudaDeviceEnablePeerAccess(_: Current, peer: Device, flags: u32) -> None:
-    raise CudaError(Status.PEER_ACCESS_UNSUPPORTED)
-
-
-@api
-def cudaDeviceDisablePeerAccess(_: Current, peer: Device) -> None:
-    raise CudaError(Status.PEER_ACCESS_NOT_ENABLED)
-
-
-@api
-def cuCtxEnablePeerAccess(_: Current, peer: Context, flags: u32) -> None:
-    raise CudaError(Status.PEER_ACCESS_UNSUPPORTED)
-
-
-@api
-def cuCtxDisablePeerAccess(_: Current, peer: Context) -> None:
-    raise CudaError(Status.PEER_ACCESS_NOT_ENABLED)
-
-
 @api
 @also("cudaProfilerStop", "cuProfilerStart", "cuProfilerStop")
 def cudaProfilerStart(_: Current) -> None:
     """Does nothing, as on CUDA when no profiler is attached."""
 
 
+@api
+@also("cudaSetDoubleForHost")
+def cudaSetDoubleForDevice(value: Pointer) -> None:
+    """Every device has doubles, so none is converted."""
+
+
 def set_flags(device: Device, flags: int) -> None:
-    device.primary.flags = checked_flags(flags)
+    device.primary.record.flags = checked_flags(flags)
 
 
 def checked_flags(flags: int) -> int:

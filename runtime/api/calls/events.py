@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, Out
+from runtime.core.contexts import Context
 from runtime.core.events import Event
+from runtime.core.ordering import follow_all
+from runtime.core.shared_events import SharedEvent
 from runtime.core.streams import Stream
 from runtime.native import f32, u32
-from runtime.status import require
+from runtime.status import Status, require
 
 _DISABLE_TIMING, _INTERPROCESS, _ALL_FLAGS = 2, 4, 7
 _RECORD_EXTERNAL = 1
@@ -23,7 +26,7 @@ def cudaEventCreate(context: Current) -> Out[Event]:
 def cudaEventCreateWithFlags(context: Current, flags: u32) -> Out[Event]:
     timed = not flags & _DISABLE_TIMING
     require(flags <= _ALL_FLAGS and not (timed and flags & _INTERPROCESS))
-    return Event(context, timed)
+    return SharedEvent(context) if flags & _INTERPROCESS else Event(context, timed)
 
 
 @api
@@ -61,3 +64,22 @@ def cudaEventQuery(event: Event) -> None:
 @also("cudaEventElapsedTime_v2", "cuEventElapsedTime", "cuEventElapsedTime_v2")
 def cudaEventElapsedTime(start: Event, end: Event) -> Out[f32]:
     return end.milliseconds_since(start)
+
+
+@api
+@also("cudaExecutionCtxRecordEvent")
+def cuCtxRecordEvent(context: Context, event: Event) -> None:
+    require(event.context is context, Status.INVALID_HANDLE)
+    context.refuse_captures()
+    gatherer = Stream(context, blocking=False)
+    follow_all(context.record, gatherer.record)
+    event.record_in(gatherer)
+    gatherer.destroy()
+
+
+@api
+@also("cudaExecutionCtxWaitEvent")
+def cuCtxWaitEvent(context: Context, event: Event) -> None:
+    require(context.active, Status.CONTEXT_IS_DESTROYED)
+    context.refuse_captures()
+    context.streams.hold_all(event)

@@ -99,9 +99,3 @@ def cudaMemset3DAsync(
     target: Value[PitchedPointer], value: u32, extent: Value[Triple], stream: Stream
 ) -> None:
     fill_volume(target, value, extent).start(stream)
-
-
-@api
-@also("cuStreamWriteValue32_v2")
-def cuStreamWriteValue32(stream: Stream, target: Pointer, value: u32, flags: u32) -> None:
-    cuMemsetD32Async(target, value, 1, stream)

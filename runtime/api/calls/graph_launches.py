@@ -9,13 +9,13 @@ from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref
 from runtime.api.regions import Direction
 from runtime.api.structures import (
     AnyNode,
+    BatchNode,
     FillNode,
     HostNode,
     Instantiation,
     KernelNode,
     UpdateResult,
 )
-from runtime.core.devices import Device
 from runtime.core.events import Event
 from runtime.core.executables import Executable, Mismatch
 from runtime.core.graphs import Graph, Node
@@ -108,9 +108,9 @@ def cudaGraphNodeGetEnabled(executable: Executable, node: Node, enabled: Ref[u32
 
 
 @api
-@also("cuDeviceGraphMemTrim")
-def cudaDeviceGraphMemTrim(device: Device) -> None:
-    """There is nothing to trim: a graph's memory is given back along with the graph."""
+@also("cuGraphExecGetId")
+def cudaGraphExecGetId(executable: Executable, identity: Ref[u32]) -> None:
+    identity.set(executable.identity)
 
 
 @api
@@ -176,3 +176,42 @@ def cudaGraphExecNodeSetParams(
     caller: Caller, executable: Executable, node: Node, parameters: AnyNode
 ) -> None:
     executable.change(node, node_work.any_kind(caller, node.graph, parameters))
+
+
+@api
+def cudaGraphExecMemcpyNodeSetParamsToSymbol(
+    context: Current,
+    executable: Executable,
+    node: Node,
+    symbol: Pointer,
+    source: Pointer,
+    size: u64,
+    offset: u64,
+    way: Direction,
+) -> None:
+    executable.change(
+        node, node_work.movement(regions.to_symbol(context, symbol, source, size, offset, way))
+    )
+
+
+@api
+def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
+    context: Current,
+    executable: Executable,
+    node: Node,
+    target: Pointer,
+    symbol: Pointer,
+    size: u64,
+    offset: u64,
+    way: Direction,
+) -> None:
+    executable.change(
+        node, node_work.movement(regions.from_symbol(context, target, symbol, size, offset, way))
+    )
+
+
+@api
+def cuGraphExecBatchMemOpNodeSetParams(
+    caller: Caller, executable: Executable, node: Node, parameters: BatchNode
+) -> None:
+    executable.change(node, node_work.batch(caller, parameters))

@@ -5,16 +5,16 @@ Edge data can only loosen an order, so it is ignored: every edge is an ordinary 
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
+
 from runtime.api.declare import also, api
 from runtime.api.parameters import OptionalRef, Out, Pointer, Ref
 from runtime.core.devices import System
-from runtime.core.graph_resources import UserObject
+from runtime.core.functions import Function
 from runtime.core.graphs import Graph, Node, NodeKind
 from runtime.native import u32, u64
 from runtime.status import CudaError, Status, require
-
-_NO_DESTRUCTOR_SYNC = 1
-_MOVE = 1
 
 
 @api
@@ -157,41 +157,52 @@ def cudaGraphRemoveDependencies_v2(
 
 
 @api
-@also("cuUserObjectCreate")
-def cudaUserObjectCreate(
-    pointer: Pointer, destructor: Pointer, references: u32, flags: u32
-) -> Out[UserObject]:
-    require(destructor and references and flags == _NO_DESTRUCTOR_SYNC)
-    return UserObject(pointer, destructor, references)
+@also("cuGraphGetId")
+def cudaGraphGetId(graph: Graph, identity: Ref[u32]) -> None:
+    identity.set(graph.identity)
 
 
 @api
-@also("cuUserObjectRetain")
-def cudaUserObjectRetain(thing: UserObject, count: u32) -> None:
-    require(count)
-    thing.retain(count)
+@also("cuGraphNodeGetContainingGraph")
+def cudaGraphNodeGetContainingGraph(node: Node, graph: Ref[Graph]) -> None:
+    graph.set(node.graph)
 
 
 @api
-@also("cuUserObjectRelease")
-def cudaUserObjectRelease(thing: UserObject, count: u32) -> None:
-    require(count)
-    thing.release(count)
+@also("cuGraphNodeGetLocalId")
+def cudaGraphNodeGetLocalId(node: Node, identity: Ref[u32]) -> None:
+    identity.set(node.number)
 
 
 @api
-@also("cuGraphRetainUserObject")
-def cudaGraphRetainUserObject(graph: Graph, thing: UserObject, count: u32, flags: u32) -> None:
-    require(count and flags <= _MOVE)
-    graph.keep(thing, count)
-    if flags == _MOVE:
-        thing.release(count)
+@also("cuGraphNodeGetToolsId")
+def cudaGraphNodeGetToolsId(node: Node, identity: Ref[u64]) -> None:
+    identity.set(node.graph.identity << 32 | node.number)
 
 
 @api
-@also("cuGraphReleaseUserObject")
-def cudaGraphReleaseUserObject(graph: Graph, thing: UserObject, count: u32) -> None:
-    graph.let_go(thing, count)
+@also("cuGraphDebugDotPrint")
+def cudaGraphDebugDotPrint(graph: Graph, path: str, flags: u32) -> None:
+    try:
+        with open(path, "wb") as file:
+            file.write(os.fsencode("\n".join(["digraph dot {", *_drawing(graph), "}\n"])))
+    except OSError:
+        raise CudaError(Status.OPERATING_SYSTEM) from None
+
+
+def _drawing(root: Graph) -> Iterator[str]:
+    def name(node: Node) -> str:
+        return f'"graph_{node.graph.identity}_node_{node.number}"'
+
+    for graph in root.with_descendants():
+        yield f'subgraph cluster_{graph.identity} {{\nlabel="graph_{graph.identity}"'
+        for node in graph.nodes:
+            subject = node.work.subject
+            title = subject.kernel.name if isinstance(subject, Function) else node.work.kind.name
+            children = "".join(f"\\ngraph_{child.identity}" for child in node.work.children)
+            yield f'{name(node)} [label="{node.number}\\n{title}{children}"];'
+        yield from (f"{name(earlier)} -> {name(later)};" for earlier, later in graph.edges)
+        yield "}"
 
 
 def nodes_at(handles: Ref[Node], count: int) -> list[Node]:

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
-
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
-from runtime.api.parameters import Pointer, Value
-from runtime.api.structures import DriverLaunchConfig, LaunchAttribute, RuntimeLaunchConfig
+from runtime.api.parameters import Pointer, Value, records_at
+from runtime.api.structures import DriverLaunchConfig, LaunchAttribute, Option, RuntimeLaunchConfig
 from runtime.backends.commands import Dim3, Launch
 from runtime.core.events import Event
 from runtime.core.functions import Function
 from runtime.core.streams import Stream
-from runtime.native import address, load, sizeof, u32, u64
+from runtime.native import address, load, u32, u64
 from runtime.status import CudaError, Status, require, unsupported
 
 _PLAIN_ERRORS_SINCE = 13000
 """From this release on, the runtime API calls a bad shape an invalid value, as the driver does."""
-
-
-class Option(IntEnum):
-    """The launch attributes that are more than hints."""
-
-    COOPERATIVE = 2
-    CLUSTER_DIMENSION = 4
-    PROGRAMMATIC_EVENT = 7
-    LAUNCH_COMPLETION_EVENT = 12
-    DEVICE_UPDATABLE_KERNEL_NODE = 13
 
 
 @api
@@ -124,6 +112,16 @@ def encode(caller: Caller, function: Function, shape: Launch, arguments: int, ex
         raise
 
 
+def apply_option(shape: Launch, option: int, value: int) -> None:
+    match option:
+        case Option.COOPERATIVE:
+            shape.cooperative = bool(load(u32, value))
+        case Option.CLUSTER_DIMENSION if (size := Dim3.at(value)).x * size.y * size.z > 1:
+            raise unsupported("a launch in thread block clusters")
+        case Option.DEVICE_UPDATABLE_KERNEL_NODE if load(u32, value):
+            raise unsupported("a kernel node that the device can update")
+
+
 def _launch(
     caller: Caller,
     function: Function,
@@ -143,22 +141,14 @@ def _launch_with_options(
     arguments: int,
     extra: int,
 ) -> None:
-    require(config.attributes or not config.attribute_count)
     shape = Launch(grid=config.grid, block=config.block, shared_bytes=config.shared_bytes)
     stream = caller.stream(config.stream)
     events = []
-    for index in range(config.attribute_count):
-        option = LaunchAttribute.at(config.attributes + index * sizeof(LaunchAttribute))
-        value = option.value
-        match option.identifier:
-            case Option.COOPERATIVE:
-                shape.cooperative = bool(value[0])
-            case Option.CLUSTER_DIMENSION if value[0] * value[1] * value[2] > 1:
-                raise unsupported("a launch in thread block clusters")
-            case Option.DEVICE_UPDATABLE_KERNEL_NODE if value[0]:
-                raise unsupported("a kernel node that the device can update")
-            case Option.PROGRAMMATIC_EVENT | Option.LAUNCH_COMPLETION_EVENT:
-                events.append(Event.of(load(u64, address(value))))
+    for option in records_at(LaunchAttribute, config.attributes, config.attribute_count):
+        value = address(option.value)
+        apply_option(shape, option.identifier, value)
+        if option.identifier in (Option.PROGRAMMATIC_EVENT, Option.LAUNCH_COMPLETION_EVENT):
+            events.append(Event.of(load(u64, value)))
     _launch(caller, function, shape, stream, arguments, extra)
     for event in events:  # They may fire before the kernel ends, but need not.
         event.record_in(stream)

@@ -167,9 +167,13 @@ def image_at(address: int) -> Image:
 
 
 def image_in(path: str) -> Image:
+    return Image.of(read_file(path), path)
+
+
+def read_file(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return Image.of(file.read(), path)
+            return file.read()
     except OSError:
         raise CudaError(Status.FILE_NOT_FOUND) from None
 

@@ -5,17 +5,22 @@ from __future__ import annotations
 from enum import IntEnum
 
 from runtime.api.declare import also, api
-from runtime.api.parameters import Out, Pointer
+from runtime.api.parameters import Out, Pointer, records_at
 from runtime.api.structures import AccessDescription, Location, MemoryProperties
-from runtime.backends.contract import Access
+from runtime.backends.attributes import Attribute
+from runtime.backends.contract import Access, Memory
 from runtime.core.devices import Device, System
-from runtime.core.pools import Pool, free_in_order
+from runtime.core.pools import Pool, Pools, free_in_order
 from runtime.core.streams import Stream
-from runtime.native import i32, load, sizeof, store, u64
+from runtime.native import i32, load, store, u64
 from runtime.status import Status, require, unsupported
 
 PINNED, ON_DEVICE = 1, 1
 """The kind of allocation, and of location, that device memory has."""
+FILE_DESCRIPTOR = 1
+"""The one type of handle that other processes can import."""
+_MANAGED = 2
+_LAST_LOCATION = 4
 
 
 class PoolAttribute(IntEnum):
@@ -27,12 +32,18 @@ class PoolAttribute(IntEnum):
     RESERVED_MEM_HIGH = 6
     USED_MEM_CURRENT = 7
     USED_MEM_HIGH = 8
+    ALLOCATION_TYPE = 9
+    EXPORT_HANDLE_TYPES = 10
+    LOCATION_ID = 11
+    LOCATION_TYPE = 12
+    MAX_POOL_SIZE = 13
+    HW_DECOMPRESS_ENABLED = 14
 
 
 @api
 @also("cuMemAllocAsync")
 def cudaMallocAsync(size: u64, stream: Stream) -> Out[Pointer]:
-    return cudaMallocFromPoolAsync(size, stream.context.device.pool, stream)
+    return cudaMallocFromPoolAsync(size, stream.context.device.pools.current[Memory.DEVICE], stream)
 
 
 @api
@@ -51,26 +62,55 @@ def cudaFreeAsync(pointer: Pointer, stream: Stream) -> None:
 @api
 @also("cuDeviceGetDefaultMemPool")
 def cudaDeviceGetDefaultMemPool(device: Device) -> Out[Pool]:
-    return device.default_pool
+    return device.pools.default[Memory.DEVICE]
 
 
 @api
 @also("cuDeviceGetMemPool")
 def cudaDeviceGetMemPool(device: Device) -> Out[Pool]:
-    return device.pool
+    return device.pools.current[Memory.DEVICE]
 
 
 @api
 @also("cuDeviceSetMemPool")
 def cudaDeviceSetMemPool(device: Device, pool: Pool) -> None:
-    require(pool.device is device)
-    device.pool = pool
+    require(pool.kind is Memory.DEVICE)
+    device.pools.choose(pool)
+
+
+@api
+@also("cuMemGetDefaultMemPool")
+def cudaMemGetDefaultMemPool(system: System, location: Location, kind: i32) -> Out[Pool]:
+    pools, memory = _pools_at(system, location, kind)
+    return pools.default[memory]
+
+
+@api
+@also("cuMemGetMemPool")
+def cudaMemGetMemPool(system: System, location: Location, kind: i32) -> Out[Pool]:
+    pools, memory = _pools_at(system, location, kind)
+    return pools.current[memory]
+
+
+@api
+@also("cuMemSetMemPool")
+def cudaMemSetMemPool(system: System, location: Location, kind: i32, pool: Pool) -> None:
+    pools, memory = _pools_at(system, location, kind)
+    require(pool.kind is memory)
+    pools.choose(pool)
 
 
 @api
 @also("cuMemPoolCreate")
 def cudaMemPoolCreate(system: System, properties: MemoryProperties) -> Out[Pool]:
-    return Pool(device_for(system, properties), properties.max_bytes)
+    location = properties.location
+    pools, memory = _pools_at(system, location, properties.kind)
+    shareable = is_shareable(pools.device, properties, Attribute.MEMPOOL_SUPPORTED_HANDLE_TYPES)
+    if shareable and memory is not Memory.DEVICE:
+        raise unsupported("sharing a pool of pinned or managed memory")
+    pool = Pool(pools, memory, properties.max_bytes)
+    pool.location, pool.shareable = (location.kind, location.identifier), shareable
+    return pool
 
 
 @api
@@ -83,6 +123,7 @@ def cudaMemPoolDestroy(pool: Pool) -> None:
 @also("cuMemPoolTrimTo")
 def cudaMemPoolTrimTo(pool: Pool, keep: u64) -> None:
     pool.trim(keep)
+    pool.device.trim_slabs()
 
 
 @api
@@ -94,13 +135,21 @@ def cudaMemPoolGetAttribute(pool: Pool, attribute: PoolAttribute, value: Pointer
         PoolAttribute.RELEASE_THRESHOLD: pool.release_threshold,
         PoolAttribute.RESERVED_MEM_CURRENT: pool.reserved,
         PoolAttribute.RESERVED_MEM_HIGH: pool.most_reserved,
-        PoolAttribute.USED_MEM_CURRENT: pool.used,
-        PoolAttribute.USED_MEM_HIGH: pool.most_used,
+        PoolAttribute.USED_MEM_CURRENT: pool.record.used,
+        PoolAttribute.USED_MEM_HIGH: pool.record.most_used,
+        PoolAttribute.MAX_POOL_SIZE: pool.record.max_bytes,
+    }
+    numbers = {
+        PoolAttribute.ALLOCATION_TYPE: _MANAGED if pool.kind is Memory.MANAGED else PINNED,
+        PoolAttribute.EXPORT_HANDLE_TYPES: FILE_DESCRIPTOR if pool.shareable else 0,
+        PoolAttribute.LOCATION_TYPE: pool.location[0],
+        PoolAttribute.LOCATION_ID: pool.location[1],
+        PoolAttribute.HW_DECOMPRESS_ENABLED: False,
     }
     if attribute in sizes:
         store(u64, value, sizes[attribute])
     else:
-        store(i32, value, pool.policies.get(attribute, True))
+        store(i32, value, numbers.get(attribute, pool.policies.get(attribute, True)))
 
 
 @api
@@ -116,39 +165,48 @@ def cudaMemPoolSetAttribute(pool: Pool, attribute: PoolAttribute, value: Pointer
         pool.most_reserved = 0
     else:
         require(attribute is PoolAttribute.USED_MEM_HIGH and load(u64, value) == 0)
-        pool.most_used = 0
+        pool.record.most_used = 0
 
 
 @api
 @also("cuMemPoolSetAccess")
 def cudaMemPoolSetAccess(system: System, pool: Pool, descriptions: Pointer, count: u64) -> None:
-    """A pool's own device always has access, and no other can."""
-    for description in access_descriptions(descriptions, count):
-        own = device_at(system, description.location) is pool.device
-        wanted = Access.READ_WRITE if own else Access.NONE
-        require(description.access == wanted, Status.INVALID_DEVICE)
+    for description in records_at(AccessDescription, descriptions, count):
+        require(description.access in tuple(Access))
+        device, access = device_at(system, description.location), Access(description.access)
+        if pool.kind is Memory.DEVICE and device is pool.device:
+            require(access is Access.READ_WRITE, Status.INVALID_DEVICE)
+        elif pool.kind is Memory.DEVICE and access:
+            require(device.can_reach(pool.device), Status.INVALID_DEVICE)
+            device.backend.admit(pool.device.backend)
+        pool.granted[device] = access
 
 
 @api
 @also("cuMemPoolGetAccess")
 def cudaMemPoolGetAccess(system: System, pool: Pool, location: Location) -> Out[Access]:
-    return Access.READ_WRITE if device_at(system, location) is pool.device else Access.NONE
+    if location.kind > ON_DEVICE:
+        return Access.NONE if pool.kind is Memory.DEVICE else Access.READ_WRITE
+    return pool.granted.get(device_at(system, location), Access.NONE)
 
 
-def device_for(system: System, properties: MemoryProperties) -> Device:
-    require(properties.kind == PINNED)
-    if properties.handle_types:
-        raise unsupported("memory that other processes can import")
-    return device_at(system, properties.location)
+def is_shareable(device: Device, properties: MemoryProperties, support: Attribute) -> bool:
+    if properties.handle_types & ~device.attributes.get(support, 0):
+        raise unsupported(f"a shareable handle of type {properties.handle_types} on this device")
+    return bool(properties.handle_types)
 
 
 def device_at(system: System, location: Location) -> Device:
     require(location.kind)
     if location.kind != ON_DEVICE:
-        raise unsupported("a pool or a mapping on the host")
+        raise unsupported("a mapping or a graph's allocation on the host")
     return system.device(location.identifier)
 
 
-def access_descriptions(start: int, count: int) -> list[AccessDescription]:
-    require(start or not count)
-    return [AccessDescription.at(start + n * sizeof(AccessDescription)) for n in range(count)]
+def _pools_at(system: System, location: Location, kind: int) -> tuple[Pools, Memory]:
+    require(kind in (PINNED, _MANAGED) and int(kind == PINNED) <= location.kind <= _LAST_LOCATION)
+    on_device = location.kind == ON_DEVICE
+    pools = system.device(location.identifier if on_device else 0).pools
+    if kind == _MANAGED:
+        return pools, Memory.MANAGED
+    return pools, Memory.DEVICE if on_device else Memory.PINNED

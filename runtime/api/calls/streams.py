@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
-from enum import IntEnum
-
+from runtime.api import hints
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Ref
@@ -14,21 +12,11 @@ from runtime.core.devices import PRIORITIES
 from runtime.core.events import Event
 from runtime.core.records import PER_THREAD_STREAM
 from runtime.core.streams import Stream
-from runtime.native import i32, u32, u64
+from runtime.native import i32, load, store, u32, u64
 from runtime.status import Status, require
 
 _NON_BLOCKING = 1
 _WAIT_EXTERNAL = 1
-
-
-class StreamHint(IntEnum):
-    ACCESS_POLICY_WINDOW = 1
-    SYNCHRONIZATION_POLICY = 3
-    MEM_SYNC_DOMAIN_MAP = 9
-    MEM_SYNC_DOMAIN = 10
-
-
-_HINT_BYTES = dict(zip(StreamHint, (32, 4, 2, 4), strict=True))
 
 
 @api
@@ -46,8 +34,13 @@ def cudaStreamCreateWithFlags(context: Current, flags: u32) -> Out[Stream]:
 @also("cuStreamCreateWithPriority")
 def cudaStreamCreateWithPriority(context: Current, flags: u32, priority: i32) -> Out[Stream]:
     require(flags <= _NON_BLOCKING)
-    least, greatest = PRIORITIES
-    return Stream(context, not flags, min(max(priority, greatest), least))
+    return Stream(context, not flags, _clamped(priority))
+
+
+@api
+def cudaExecutionCtxStreamCreate(context: Context, flags: u32, priority: i32) -> Out[Stream]:
+    require(context.active, Status.CONTEXT_IS_DESTROYED)
+    return cudaStreamCreateWithPriority(context, flags, priority)
 
 
 @api
@@ -102,23 +95,26 @@ def cudaStreamGetDevice(stream: Stream, device: Ref[i32]) -> None:
 
 @api
 @also("cuStreamSetAttribute")
-def cudaStreamSetAttribute(stream: Stream, attribute: StreamHint, value: Pointer) -> None:
-    require(value)
-    stream.hints[attribute] = ctypes.string_at(value, _HINT_BYTES[attribute])
+def cudaStreamSetAttribute(stream: Stream, attribute: i32, value: Pointer) -> None:
+    require(attribute in hints.OF_STREAMS)
+    stream.hints[attribute] = hints.read(attribute, value)
+    if attribute == hints.PRIORITY:
+        stream.priority = _clamped(load(i32, value))
 
 
 @api
 @also("cuStreamGetAttribute")
-def cudaStreamGetAttribute(stream: Stream, attribute: StreamHint, value: Pointer) -> None:
-    require(value)
-    size = _HINT_BYTES[attribute]
-    ctypes.memmove(value, stream.hints.get(attribute, bytes(size)), size)
+def cudaStreamGetAttribute(stream: Stream, attribute: i32, value: Pointer) -> None:
+    require(attribute in hints.OF_STREAMS)
+    hints.write(stream.hints, attribute, value)
+    if attribute == hints.PRIORITY:
+        store(i32, value, stream.priority)
 
 
 @api
 @also("cuStreamCopyAttributes")
 def cudaStreamCopyAttributes(target: Stream, source: Stream) -> None:
-    target.hints = dict(source.hints)
+    target.hints, target.priority = dict(source.hints), source.priority
 
 
 @api
@@ -131,6 +127,11 @@ def cuStreamGetCtx_v2(
     stream: Stream, context: OptionalRef[Context], green_context: OptionalRef[Pointer]
 ) -> None:
     context.set(stream.context)
+    green_context.set(0)
+
+
+@api
+def cuStreamGetGreenCtx(stream: Stream, green_context: Ref[Pointer]) -> None:
     green_context.set(0)
 
 
@@ -152,3 +153,8 @@ def cudaStreamAddCallback(
     if target.capture:
         raise target.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
     target.submit(host_call(function, argument, stream))
+
+
+def _clamped(priority: int) -> int:
+    least, greatest = PRIORITIES
+    return min(max(priority, greatest), least)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from runtime.api.caller import Caller
-from runtime.api.calls.pools import ON_DEVICE, PINNED, access_descriptions, device_at, device_for
+from runtime.api.calls.pools import FILE_DESCRIPTOR, ON_DEVICE, PINNED, device_at, is_shareable
 from runtime.api.declare import api
-from runtime.api.parameters import Out, Pointer, overwrite
-from runtime.api.structures import Location, MemoryProperties
+from runtime.api.parameters import Out, Pointer, overwrite, records_at
+from runtime.api.structures import AccessDescription, Location, MemoryProperties
+from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Access
 from runtime.core import virtual_memory
 from runtime.core.devices import System
@@ -42,8 +43,10 @@ def cuMemAddressFree(_: System, start: Pointer, size: u64) -> None:
 def cuMemCreate(
     system: System, size: u64, properties: MemoryProperties, flags: u64
 ) -> Out[Physical]:
-    require(flags == 0)
-    return Physical(device_for(system, properties), size)
+    require(flags == 0 and properties.kind == PINNED)
+    device = device_at(system, properties.location)
+    support = Attribute.HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED
+    return Physical.create(device, size, is_shareable(device, properties, support))
 
 
 @api
@@ -72,18 +75,16 @@ def cuMemSetAccess(
     system: System, start: Pointer, size: u64, descriptions: Pointer, count: u64
 ) -> None:
     require(count)
-    for description in access_descriptions(descriptions, count):
+    for description in records_at(AccessDescription, descriptions, count):
         require(description.access in tuple(Access))
         device = device_at(system, description.location)
         for mapping in mappings_in(start, size):
-            require(mapping.physical.device is device, Status.INVALID_DEVICE)
-            mapping.allow(Access(description.access))
+            mapping.allow(device, Access(description.access))
 
 
 @api
 def cuMemGetAccess(system: System, location: Location, pointer: Pointer) -> Out[u64]:
-    mapping = mapping_at(pointer)
-    return mapping.access if device_at(system, location) is mapping.physical.device else Access.NONE
+    return mapping_at(pointer).granted.get(device_at(system, location), Access.NONE)
 
 
 @api
@@ -97,4 +98,5 @@ def cuMemRetainAllocationHandle(pointer: Pointer) -> Out[Physical]:
 def cuMemGetAllocationPropertiesFromHandle(
     properties: MemoryProperties, physical: Physical
 ) -> None:
-    overwrite(properties, MemoryProperties(PINNED, 0, (ON_DEVICE, physical.device.ordinal)))
+    handle_types, ordinal = FILE_DESCRIPTOR if physical.shareable else 0, physical.device.ordinal
+    overwrite(properties, MemoryProperties(PINNED, handle_types, (ON_DEVICE, ordinal)))

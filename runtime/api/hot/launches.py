@@ -1,18 +1,16 @@
 """Shortcuts for launching. A `dim3` arrives in two registers: x and y, then z."""
 
 from runtime.api.hot.common import DECLINED, direct_stream
-from runtime.api.structures import DriverLaunchConfig, RuntimeLaunchConfig
+from runtime.api.structures import DriverLaunchConfig, LaunchAttribute, Option, RuntimeLaunchConfig
 from runtime.backends.commands import Dim3
 from runtime.core.encoding import encode, find_function
-from runtime.core.ordering import (
-    enqueue,
-)
-from runtime.core.records import (
-    FunctionRecord,
-)
+from runtime.core.ordering import enqueue
+from runtime.core.records import FunctionRecord
 from runtime.core.thread_record import CONFIGURATIONS, ThreadRecord
-from runtime.native import address, inline, native, store, u32, u64
+from runtime.native import address, inline, native, sizeof, store, u32, u64
 from runtime.status import Status
+
+_OPTIONS = sum(1 << option for option in Option)
 
 
 @native
@@ -87,7 +85,7 @@ def cuLaunchKernel(
 def cudaLaunchKernelExC(
     thread: ThreadRecord, config: RuntimeLaunchConfig, function: int, arguments: int
 ) -> int:
-    if not address(config) or config.attribute_count:
+    if not address(config) or not _are_hints(config.attributes, config.attribute_count):
         return DECLINED
     _assign(thread.launch.grid, config.grid)
     _assign(thread.launch.block, config.block)
@@ -98,7 +96,7 @@ def cudaLaunchKernelExC(
 def cuLaunchKernelEx(
     thread: ThreadRecord, config: DriverLaunchConfig, function: int, arguments: int, extra: int
 ) -> int:
-    if not address(config) or config.attribute_count:
+    if not address(config) or not _are_hints(config.attributes, config.attribute_count):
         return DECLINED
     _assign(thread.launch.grid, config.grid)
     _assign(thread.launch.block, config.block)
@@ -116,6 +114,18 @@ def _launch(
     if encode(FunctionRecord.at(function), thread.launch, arguments, extra):
         return DECLINED
     return DECLINED if enqueue(stream, thread.launch.head) else Status.SUCCESS
+
+
+@inline
+def _are_hints(attributes: int, count: int) -> bool:
+    """An option that is set to 0 is none."""
+    for index in range(count):
+        attribute = LaunchAttribute.at(attributes + index * sizeof(LaunchAttribute))
+        if not attributes or (
+            u64(_OPTIONS) >> (attribute.identifier & 63) & 1 and attribute.value[0]
+        ):
+            return False
+    return True
 
 
 @inline

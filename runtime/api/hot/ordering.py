@@ -8,11 +8,13 @@ from runtime.core.ordering import (
     finish_stream,
     reach_marker,
     record_event,
+    replay,
 )
 from runtime.core.records import (
     ContextRecord,
     EventRecord,
     EventState,
+    ExecutableRecord,
     StreamRecord,
     Tag,
 )
@@ -27,6 +29,13 @@ def cudaEventRecord(thread: ThreadRecord, event: EventRecord, handle: int) -> in
     if not address(stream) or not _is_plain(event) or event.context != stream.context:
         return DECLINED
     return DECLINED if record_event(stream, event) else Status.SUCCESS
+
+
+@native
+def cudaEventRecordWithFlags(
+    thread: ThreadRecord, event: EventRecord, handle: int, flags: u32
+) -> int:
+    return DECLINED if flags else cudaEventRecord(thread, event, handle)
 
 
 @native
@@ -60,6 +69,23 @@ def cudaStreamIsCapturing(thread: ThreadRecord, handle: int, status: int) -> int
         return DECLINED
     store(i32, status, 0)
     return Status.SUCCESS
+
+
+cudaStreamGetCaptureInfo = cudaStreamGetCaptureInfo_v2 = cudaStreamIsCapturing
+cudaStreamGetCaptureInfo_v3 = cudaStreamIsCapturing
+
+
+@native
+def cudaGraphLaunch(thread: ThreadRecord, executable: ExecutableRecord, handle: int) -> int:
+    stream = direct_stream(thread, handle)
+    if not address(stream) or not is_live(address(executable), Tag.EXECUTABLE):
+        return DECLINED
+    if executable.context != stream.context:
+        return DECLINED
+    status = replay(stream, executable.start, executable.end)
+    if status:
+        thread.last_error = status  # Declining would run its first commands twice.
+    return status
 
 
 @native

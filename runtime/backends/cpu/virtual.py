@@ -8,7 +8,8 @@ from runtime import libc
 from runtime.backends import contract
 from runtime.backends.contract import Access
 from runtime.backends.cpu.arena import HUGE_PAGE, Arena
-from runtime.status import CudaError, Status, require
+from runtime.shared_file import has_title
+from runtime.status import Status, require
 
 _MAP_SHARED_MEMORY = libc.MAP_SHARED | libc.MAP_ANONYMOUS | libc.MAP_NORESERVE
 _TITLE = "zluda shareable memory"
@@ -56,10 +57,7 @@ class VirtualMemory(contract.VirtualMemory):
         return os.dup(self._descriptors[backing])
 
     def adopt(self, descriptor: int) -> tuple[int, int]:
-        try:
-            require(os.readlink(f"/proc/self/fd/{descriptor}").startswith(f"/memfd:{_TITLE}"))
-        except OSError:
-            raise CudaError(Status.INVALID_VALUE) from None
+        require(has_title(descriptor, _TITLE))
         size = os.fstat(descriptor).st_size
         backing = _map_backing(size, descriptor)
         self._descriptors[backing] = os.dup(descriptor)
