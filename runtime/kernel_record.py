@@ -94,3 +94,5 @@ class CompiledKernel(NamedTuple):
     """On a GPU, whether it computes with f64."""
     flushes: bool = False
     """On a GPU, whether it leaves it to the processor to flush f32 subnormals."""
+    traps: bool = False
+    """On a GPU, whether a thread can end in a `Fault`."""
