@@ -22,7 +22,7 @@ _HEAP_ALIGNMENT = 16
 
 _sessions: dict[int, "Session"] = {}
 """By the address of their reports."""
-_queue_lock = RLock()
+queue_lock = RLock()
 _spare_queues: list[Queue] = []
 """Workers and markers may look at a queue at any time, so none is ever unmapped."""
 
@@ -44,7 +44,7 @@ class Session(contract.Session):
         _sessions[address(self.report)] = self
 
     def create_queue(self) -> int:
-        with _queue_lock:
+        with queue_lock:
             queue = _spare_queues.pop() if _spare_queues else _new_queue(self._arena)
         queue.report = address(self.report)
         queue.grid.fault = 0
