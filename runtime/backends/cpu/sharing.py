@@ -11,7 +11,7 @@ from functools import cached_property
 from runtime import libc
 from runtime.backends.cpu.arena import HUGE_PAGE, Arena
 from runtime.backends.cpu.queues import hold_queues, release_queues
-from runtime.backends.cpu.session import _queue_lock
+from runtime.backends.cpu.session import queue_lock
 from runtime.libc import PAGE, round_up
 from runtime.shared_file import NAME, SharedFile, map_shared, opened
 
@@ -34,7 +34,7 @@ class Sharing:
 
     def share(self, start: int, size: int) -> bytes:
         first, end = _pages(start, size)
-        with _queue_lock:
+        with queue_lock:
             self._file.grow(end - self._arena.start)
             hold_queues()  # A store between the copy and the mapping would be lost.
             try:
