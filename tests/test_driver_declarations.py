@@ -7,8 +7,10 @@ import sys
 import pytest
 
 from runtime.backends import cuda, rocm
+from runtime.backends.contract import Access
 from runtime.backends.gpu.driver import table
 from runtime.backends.gpu.driver.table import Call, RowCopy, Side
+from runtime.native import sizeof
 from runtime.status import Status
 from tests.emulation import prefixes
 from tests.support.commands import assert_passed, run
@@ -76,6 +78,7 @@ def test_hip_functions_take_the_parameters_of_cudas(hip):
     header = (CUDA_HOME / "include/cuda.h").read_text()
     expected = {call: parameter_widths(header, cuda.TABLE.names[call]) for call in Call}
     expected[Call.SELECT] = [False]  # An ordinal, where CUDA has a context.
+    expected[Call.ENABLE_PEER_ACCESS][0] = False
     expected[Call.COPY].insert(-1, False)  # The direction.
     found = {call: parameter_widths(hip.declarations, rocm.TABLE.names[call]) for call in Call}
     assert found == expected
@@ -92,6 +95,7 @@ def test_hip_numbers(hip):
         "NotReady": Status.NOT_READY,
         "IllegalAddress": Status.ILLEGAL_ADDRESS,
         "HostMemoryAlreadyRegistered": Status.ALREADY_REGISTERED,
+        "PeerAccessAlreadyEnabled": table.PEER_ACCESS_ALREADY_ENABLED,
         "LaunchFailure": Status.LAUNCH_FAILED,
         "CooperativeLaunchTooLarge": Status.COOPERATIVE_LAUNCH_TOO_LARGE,
     }
@@ -102,6 +106,12 @@ def test_hip_numbers(hip):
         "hipHostRegisterPortable | hip.hipHostRegisterMapped": table.PORTABLE_AND_MAPPED,
         "hipHostMallocPortable | hip.hipHostMallocNonCoherent": rocm.TABLE.cached_pinned,
         "hipMemAttachGlobal": table.ATTACH_GLOBAL,
+        "hipIpcMemLazyEnablePeerAccess": table.LAZY_PEER_ACCESS,
+        "HIP_IPC_HANDLE_SIZE": table.SHARED_HANDLE_BYTES,
+        "hipMemAllocationType.hipMemAllocationTypePinned": table.PINNED_ALLOCATION,
+        "hipMemLocationType.hipMemLocationTypeDevice": table.ON_DEVICE,
+        "hipMemAccessFlags.hipMemAccessFlagsProtRead": Access.READ,
+        "hipMemAccessFlags.hipMemAccessFlagsProtReadWrite": Access.READ_WRITE,
         "hipLimit_t.hipLimitStackSize": table.STACK_LIMIT,
         "hipMemcpyKind.hipMemcpyDefault": rocm.TABLE.copy_direction,
         **{f"hipError_t.hipError{name}": status for name, status in errors.items()},
@@ -146,6 +156,9 @@ def test_cuda_names_numbers_and_layouts():
                       == {table.PORTABLE_AND_MAPPED});
         static_assert(CU_MEM_ATTACH_GLOBAL == {table.ATTACH_GLOBAL});
         static_assert(CU_LIMIT_STACK_SIZE == {table.STACK_LIMIT});
+        static_assert(sizeof(CUipcMemHandle) == {table.SHARED_HANDLE_BYTES});
+        static_assert(sizeof(CUmemAllocationProp) == {sizeof(table.MemoryProperties)});
+        static_assert(sizeof(CUmemAccessDesc) == {sizeof(table.Grant)});
         int main() {{
             static CUDA_MEMCPY2D rows;
             rows.srcMemoryType = rows.dstMemoryType = CU_MEMORYTYPE_UNIFIED;

@@ -35,7 +35,7 @@ def test_numbers_and_names(header):
     numbers = {
         name: value
         for name, value in vars(api).items()
-        if re.search("_FLAG_|_MODE_|_TYPE_|_FORMAT_|_VERSION_", name)
+        if re.search("_FLAG_|_MODE_|_TYPE_|_FORMAT_|_VERSION_|_ATTRIBUTE_", name)
     }
     numbers |= {f"RESULT_{it.name}": it.value for it in api.Result}
     numbers |= {f"STRUCTURE_TYPE_{it.name}": it.value for it in api.StructureType}

@@ -6,9 +6,22 @@ from tests.support.toolkit import directive
 from tests.test_programs import SOURCES, check_program
 
 SAMPLE = {
-    "gfx1100": ("api_memory", "api_graphs", "device_printf", "memory_shared", "texture_rounding"),
+    "gfx1100": (
+        "api_memory",
+        "api_graphs",
+        "device_printf",
+        "memory_shared",
+        "texture_rounding",
+        "wait_for_leavers",
+    ),
     "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables", "math_carries"),
-    "gfx942": ("call_virtual", "warp_votes", "wait_for_host", "ptx_mma_warps"),
+    "gfx942": (
+        "call_virtual",
+        "warp_votes",
+        "wait_for_host",
+        "ptx_mma_warps",
+        "fault_trap_ends_work",
+    ),
     "level-zero": ("api_memory", "api_launches", "groups_grid_sync", "warp_votes"),
 }
 _EMULATED_SECONDS = 900

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
-from tests.support.emulation import launcher
+from tests.support.emulation import BACKENDS, launcher
 from tests.support.toolkit import ROOT
 
 
@@ -17,7 +17,8 @@ def test_random_kernels_compute_the_right_bytes(isa, first_seed, request):
     assert_passed(run(ZLUDA_RUN, *command, env=environment, cwd=ROOT, timeout=6 * count))
 
 
-def test_random_kernels_compute_the_right_bytes_on_intel_gpus(request):
-    count = 80 if request.config.getoption("thorough") else 4
-    command = sys.executable, "-m", "tests.random_programs", "0", str(count)
-    assert_passed(run(*launcher("level-zero"), *command, cwd=ROOT, timeout=30 * count))
+@pytest.mark.parametrize(("number", "device"), list(enumerate(BACKENDS)))
+def test_random_kernels_compute_the_right_bytes_on_gpus(number, device, request):
+    count = 80 if request.config.getoption("thorough") else 2
+    command = sys.executable, "-m", "tests.random_programs", str(100 * number), str(count)
+    assert_passed(run(*launcher(device), *command, cwd=ROOT, timeout=60 * count))

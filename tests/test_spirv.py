@@ -1,4 +1,7 @@
-"""The SPIR-V target, judged by Khronos's and Intel's tools. `--thorough` takes every program."""
+"""The SPIR-V target, judged by Khronos's tools.
+
+`--thorough` takes every program, and adds Intel's compiler, of which no fixed release is packaged.
+"""
 
 import pytest
 
@@ -28,7 +31,8 @@ def module_of(source):
     return PtxModule(build(source, flags=["-ptx"], name="module.ptx").read_bytes())
 
 
-def test_modules_are_valid_and_compile_for_intel_gpus(program, tmp_path):
+def test_modules_are_valid(program, tmp_path, request):
+    gpus = (intel.CONSUMER_GPU, intel.DATA_CENTRE_GPU) * request.config.getoption("--thorough")
     module, path = module_of(PROGRAMS / f"{program}.cu"), tmp_path / "kernel.spv"
     for kernel in module.record().kernels:
         compiled = compile_kernel(module, kernel.name, "spirv", RAGGED)
@@ -37,7 +41,7 @@ def test_modules_are_valid_and_compile_for_intel_gpus(program, tmp_path):
         # The listing is the same module, so our numbers for SPIR-V's words are Khronos's.
         listing = show_kernel(module, kernel.name, "spirv", "asm", RAGGED)
         assert intel.canonical(intel.assemble(listing)) == intel.canonical(compiled.binary)
-        for gpu in (intel.CONSUMER_GPU, intel.DATA_CENTRE_GPU):
+        for gpu in gpus:
             code = intel.compile_for(gpu, path, build_flags(compiled))
             assert code.simd_width == 32 or not compiled.whole_warps
 

@@ -40,6 +40,19 @@ TABLE = Table(
         Call.REGISTER: "cuMemHostRegister_v2",
         Call.UNREGISTER: "cuMemHostUnregister",
         Call.GET_DEVICE_POINTER: "cuMemHostGetDevicePointer_v2",
+        Call.CAN_ACCESS_PEER: "cuDeviceCanAccessPeer",
+        Call.ENABLE_PEER_ACCESS: "cuCtxEnablePeerAccess",
+        Call.SHARE: "cuIpcGetMemHandle",
+        Call.OPEN_SHARED: "cuIpcOpenMemHandle_v2",
+        Call.CLOSE_SHARED: "cuIpcCloseMemHandle",
+        Call.GET_GRANULARITY: "cuMemGetAllocationGranularity",
+        Call.RESERVE_ADDRESSES: "cuMemAddressReserve",
+        Call.FREE_ADDRESSES: "cuMemAddressFree",
+        Call.CREATE_MEMORY: "cuMemCreate",
+        Call.RELEASE_MEMORY: "cuMemRelease",
+        Call.MAP: "cuMemMap",
+        Call.UNMAP: "cuMemUnmap",
+        Call.SET_ACCESS: "cuMemSetAccess",
         Call.LOAD_MODULE: "cuModuleLoadData",
         Call.UNLOAD_MODULE: "cuModuleUnload",
         Call.GET_FUNCTION: "cuModuleGetFunction",
@@ -85,6 +98,7 @@ _ATTRIBUTES = (
     Attribute.PCI_BUS_ID,
     Attribute.PCI_DEVICE_ID,
     Attribute.PCI_DOMAIN_ID,
+    Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
 )
 _open_untouched = Routine("zluda.open_untouched", "")
 """The gate's `dlopen` for the one driver that the hooks leave alone."""
@@ -171,11 +185,11 @@ def _describe() -> list[Description]:
             "  help: see what `nvidia-smi` says"
         )
     ordinals = range(cuda.get(Call.COUNT_DEVICES))
-    return [cuda.describe(each, cuda.target(each), cuda.attributes(each)) for each in ordinals]
+    return [cuda.describe(each, cuda.target(each), ordinals) for each in ordinals]
 
 
 def _open(index: int) -> Device:
-    return Device(_cuda(), index, _describe()[index])
+    return Device(_cuda(), dict(enumerate(_describe())), index)
 
 
 BACKEND = Backend("cuda", _describe, _open, NATIVE, selects=True)

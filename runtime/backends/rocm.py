@@ -41,6 +41,19 @@ TABLE = Table(
         Call.REGISTER: "hipHostRegister",
         Call.UNREGISTER: "hipHostUnregister",
         Call.GET_DEVICE_POINTER: "hipHostGetDevicePointer",
+        Call.CAN_ACCESS_PEER: "hipDeviceCanAccessPeer",
+        Call.ENABLE_PEER_ACCESS: "hipDeviceEnablePeerAccess",
+        Call.SHARE: "hipIpcGetMemHandle",
+        Call.OPEN_SHARED: "hipIpcOpenMemHandle",
+        Call.CLOSE_SHARED: "hipIpcCloseMemHandle",
+        Call.GET_GRANULARITY: "hipMemGetAllocationGranularity",
+        Call.RESERVE_ADDRESSES: "hipMemAddressReserve",
+        Call.FREE_ADDRESSES: "hipMemAddressFree",
+        Call.CREATE_MEMORY: "hipMemCreate",
+        Call.RELEASE_MEMORY: "hipMemRelease",
+        Call.MAP: "hipMemMap",
+        Call.UNMAP: "hipMemUnmap",
+        Call.SET_ACCESS: "hipMemSetAccess",
         Call.LOAD_MODULE: "hipModuleLoadData",
         Call.UNLOAD_MODULE: "hipModuleUnload",
         Call.GET_FUNCTION: "hipModuleGetFunction",
@@ -85,6 +98,7 @@ ATTRIBUTES = {
     Attribute.PCI_DOMAIN_ID: (69, "PciDomainID"),
     Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: (74, "MaxSharedMemoryPerBlock"),
     Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: (74, "MaxSharedMemoryPerBlock"),
+    Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: (89, "VirtualMemoryManagementSupported"),
 }
 """What HIP is asked for, with its number for each, and its name after `hipDeviceAttribute`."""
 PROPERTIES_BYTES, ARCHITECTURE_OFFSET = 1472, 1160
@@ -179,15 +193,12 @@ def _devices() -> dict[int, Description]:
             f"the AMD GPU is a {', '.join(targets)}, which is not supported\n"
             "  help: it must be RDNA 2 (gfx1030) or CDNA 2 (gfx90a) at least; use --backend cpu"
         )
-    return {
-        ordinal: hip.describe(ordinal, target, hip.attributes(ordinal))
-        for ordinal, target in enumerate(targets)
-        if target in AMD_TARGETS
-    }
+    usable = [ordinal for ordinal, target in enumerate(targets) if target in AMD_TARGETS]
+    return {ordinal: hip.describe(ordinal, targets[ordinal], usable) for ordinal in usable}
 
 
 def _open(index: int) -> Device:
-    return Device(_hip(), *list(_devices().items())[index])
+    return Device(_hip(), _devices(), index)
 
 
 def _stamp() -> str:

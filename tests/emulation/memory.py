@@ -1,5 +1,6 @@
 """What an emulated GPU can address: memory of its own, and memory of the application's."""
 
+import copy
 import ctypes
 import mmap
 import os
@@ -29,6 +30,12 @@ class Local:
         self.start, self.end = start, start + size
         self._bytes = mmap.mmap(-1, size, mmap.MAP_PRIVATE | _MAP_NORESERVE)
         self._views = {}
+
+    def alias(self, start, size):
+        """Its first bytes, at another address."""
+        other = copy.copy(self)
+        other.start, other.end = start, start + size
+        return other
 
     def read(self, address, size):
         return self._bytes[address - self.start : address - self.start + size]

@@ -33,7 +33,7 @@ _OPERATIONS = {
 _OFFSET_BITS = 32
 _ARRAYS = {
     name: index << _OFFSET_BITS
-    for index, name in enumerate(["input", "output", "board", "cells", "frame"])
+    for index, name in enumerate(["input", "output", "board", "cells", "frame", "array"])
 }
 
 
@@ -89,7 +89,7 @@ def _wrap(number, bits, signed=False):
 class Thread:
     def __init__(self, functions, arrays, specials):
         self.functions = functions
-        self.arrays = [*arrays, bytearray(64)]
+        self.arrays = [*arrays, bytearray(64), bytearray(64)]
         self.specials = {**specials, **_ARRAYS}
 
     def run(self, function, arguments=()):
@@ -208,6 +208,7 @@ def evaluate(program):
         threads = []
         for z, y, x in itertools.product(range(depth), range(height), range(width)):
             specials = {"%tid.x": x, "%tid.y": y, "%tid.z": z, "%ntid.x": width, "%ntid.y": height}
+            specials |= {"%ntid.z": depth, "%nctaid.x": BLOCKS}
             specials |= {"%ctaid.x": block, "%laneid": len(threads) % 32}
             threads.append(Thread(functions, arrays, specials).run("random"))
         _run_block(threads)

@@ -34,8 +34,9 @@ class Place(NamedTuple):
 
 
 class FlowWriter(Writer):
-    def __init__(self, program):
+    def __init__(self, program, is_kernel):
         super().__init__(program.random, program.regions)
+        self.is_kernel = is_kernel
         self.program = program
         self.agreed = {Together.BLOCK: ["%u0", "%block"], Together.WARP: ["%warp"]}
         self.callable = list(program.functions)
@@ -48,10 +49,12 @@ class FlowWriter(Writer):
     def _body(self, place, length=None):
         plain = [self.arithmetic] * 4 + [self.access_own_cell, self.accumulate] * 2
         plain += [self.read_table, self.wide_arithmetic, self.set_flag, self.count_atomically]
+        plain += [self.read_pattern] * 2 + [self.access_array] * 2 * self.is_kernel
         placed = [self._jump] * 2 + [self._exit, self._call_any, self._add_under_lock]
         if place.depth < 3:
             placed += [self._branch, self._loop] * (4 - place.depth) + [self._tangle, self._switch]
             placed += [self._skip_forward, self._skip_forward, self._strided_loop, self._sparse_row]
+            placed += [self._grid_stride_loop] * 2
         if place.together <= Together.WARP:
             placed += [self._shuffle, self._vote, self._meet_from_both_arms]
         if place.together is Together.BLOCK:
@@ -123,7 +126,7 @@ class FlowWriter(Writer):
         if self.pick(True, False):
             self.emit(f"@{self.value('setp.ge.u32', counter, limit)} bra", end)
         self._label(again)
-        readers = [self.sources, self.sources, self.agreed.get(inner.together, [])]
+        readers = [self.sources, self.sources, self.patterns, self.agreed.get(inner.together, [])]
         for registers in readers:
             registers.append(counter)
         if self.pick(True, False):
@@ -169,6 +172,39 @@ class FlowWriter(Writer):
             self._body(place.inside(Together.NONE), 1)
         self.emit("add.s32", index, index, 32 * rounds)
         self.emit("add.s64", pointer, pointer, 128 * rounds)
+
+    def _grid_stride_loop(self, place):
+        """Element i of a stream belongs to the thread whose place in the grid is i, modulo all."""
+        words, bits = self.pick(*self.program.streams), self.pick(32, 32, 64)
+        threads = self.value("mov.u32", "%ntid.x")
+        if self.program.shape[1:] == (1, 1):
+            index = self.value("mad.lo.s32", "%block", threads, "%tx")
+        else:
+            for axis in "yz":
+                threads = self.value("mul.lo.s32", threads, self.value("mov.u32", f"%ntid.{axis}"))
+            index = self.value("mad.lo.s32", "%block", threads, "%thread")
+        step = self.value("mul.lo.s32", threads, self.value("mov.u32", "%nctaid.x"))
+        size = self.value("and.b32", "%u0", self.program.stream_length - 1)
+        if bits == 64:
+            index, step, size = (self.value("cvt.u64.u32", each) for each in (index, step, size))
+        less, end = f"setp.lt.{self.pick('s', 'u')}{bits}", self.fresh("end")
+        self.emit(f"@!{self.value(less, index, size)} bra", end)
+        again = self._label()
+        if bits == 64:
+            offset = self.value("mul.lo.s64", index, 4 * words)
+            source, target = (self.value("add.s64", base, offset) for base in ("%input", "%output"))
+        else:
+            source, target = (
+                self.element(base, index, 4 * words) for base in ("%input", "%output")
+            )
+        own = f"[{target}+{self.program.streams[words]}]"
+        kind, data = self.vector(words)
+        self.emit(f"ld.global.{kind}", data, self.pick(own, f"[{source}]"))
+        self.pick(self.arithmetic, lambda: self._body(place.inside(Together.NONE), 1))()
+        self.emit(f"{self.guard()}st.global.{kind}", own, data)
+        self.emit(f"add.s{bits}", index, index, step)
+        self.emit(f"@{self.value(less, index, size)} bra", again)
+        self._label(end)
 
     def _sparse_row(self, place):
         """Each thread walks a range of its own, and gathers by the indexes that it finds there."""

@@ -5,6 +5,7 @@ from random import Random
 
 from tests.random_programs.flow import FlowWriter, Place, Together
 from tests.random_programs.writer import (
+    ARRAY_WORDS,
     BOARD_WORDS,
     COUNTERS,
     FLAGS,
@@ -17,6 +18,7 @@ from tests.random_programs.writer import (
 
 SHAPES = [(32, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1), (256, 1, 1), (16, 16, 1), (8, 4, 2)]
 SHAPES += [(100, 1, 1), (10, 10, 1), (32, 3, 1), (1, 1, 1), (7, 1, 1), (3, 5, 3), (48, 2, 1)]
+SHAPES += [(8, 8, 1), (16, 4, 1), (4, 16, 1), (64, 2, 1)]
 BLOCKS = 2
 _RESULTS = ["%sum", *VARIABLES, "%u0"]
 _PASSED = {".b64": ["%input", "%output", "%frame"], ".b32": ["%u0", "%members", "%depth", "%sum"]}
@@ -33,6 +35,12 @@ class Program:
         self.input = random.randbytes(4 * INPUT_WORDS)
         self.owners = 1 << (math.prod(self.shape) - 1).bit_length()
         self.output_size = 4 * COUNTERS + 4 * len(_RESULTS) * BLOCKS * self.owners
+        self.stream_length = min(8 * self.owners, INPUT_WORDS // 4)
+        self.streams = {}
+        """Where they start in the output, by the words of an element."""
+        for words in (1, 4):
+            self.streams[words] = self.output_size + -self.output_size % 16
+            self.output_size = self.streams[words] + 4 * words * self.stream_length
         self.regions = []
         for _ in range(2):
             self.output_size += self._add_region("global", "%output", self.output_size, "%id")
@@ -43,8 +51,11 @@ class Program:
             f".shared .align 16 .b8 board[{4 * BOARD_WORDS}];",
             f".shared .align 16 .b8 cells[{self.shared_size}];",
         ]
-        parts += [_Function(self).subroutine() for _ in range(random.choice([0, 0, 1, 2]))]
-        self.text = "\n".join([*parts, _Function(self).kernel(), ""])
+        parts += [
+            _Function(self, is_kernel=False).subroutine()
+            for _ in range(random.choice([0, 0, 1, 2]))
+        ]
+        self.text = "\n".join([*parts, _Function(self, is_kernel=True).kernel(), ""])
 
     def _add_region(self, space, base, offset, owner):
         choice = self.random.choice
@@ -68,6 +79,9 @@ class _Function(FlowWriter):
         self._start()
         for offset in range(0, 8 * SLOTS, 8):
             self.emit("st.local.u64", f"[%frame+{offset}]", "%w0")
+        self.emit("mov.u64", "%array", "array")
+        for offset in range(0, 4 * ARRAY_WORDS, 4):
+            self.emit("st.local.u32", f"[%array+{offset}]", self.operand())
         self._fill("%board", BOARD_WORDS)
         self._fill("%cells", program.shared_size // 4)
         self.emit("bar.sync", 0)
@@ -79,6 +93,7 @@ class _Function(FlowWriter):
             self.emit("st.global.u32", f"[{address}+{offset}]", register)
         declarations = [f".reg {kind} {', '.join(names)};" for kind, names in _PASSED.items()]
         declarations.append(f".local .align 16 .b8 frame[{8 * SLOTS}];")
+        declarations += [f".local .align 16 .b8 array[{4 * ARRAY_WORDS}];", ".reg .b64 %array;"]
         header = ".visible .entry random(.param .u64 input, .param .u64 output)"
         return self._text(header, declarations)
 

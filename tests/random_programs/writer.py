@@ -12,6 +12,8 @@ COUNTERS = 16
 LOCK = 4 * COUNTERS - 8
 """The offset of the last two counters: a lock, and the word that it protects."""
 SLOTS = 4
+ARRAY_WORDS = 16
+"""A local array of the kernel's own, whose address no function gets."""
 VARIABLES = [f"%v{index}" for index in range(6)]
 WIDES = ["%w0", "%w1"]
 FLAGS = ["%p0", "%p1"]
@@ -43,6 +45,8 @@ class Writer:
         self.lines = []
         self.count = 0
         self.sources = [*VARIABLES, *VARIABLES, "%thread", "%id", "%u0", "%tx", "%ty", "%lane"]
+        self.patterns = ["%ty", "%block", "%warp"]
+        """Small numbers, to which loops add their counters."""
 
     def emit(self, opcode, *operands):
         self.lines.append(f"{opcode} {', '.join(map(str, operands))};")
@@ -134,6 +138,42 @@ class Writer:
             guard = f"@{self.value('setp.lt.u32', index, words)} "
         self.emit(f"{guard}ld.{space}.u32", self.variable(), f"[{self.element(base, index, 4)}]")
 
+    def read_pattern(self):
+        """An index whose shape a compiler can see: a tile's rows or columns, strided or xor-ed."""
+        fast, slow = self.random.sample(["%tx", "%ty", self.pick("%lane", "%block", "%warp")], 2)
+        words = self.pick(1, 1, 2, 4)
+        index = self.value("mad.lo.s32", slow, self.pick(0, 1, 8, 16, 17, 32), fast)
+        opcode = self.pick("mul.lo.s32", "xor.b32", "add.s32", "shr.u32")
+        index = self.value(opcode, index, self.pick(1, 2, 3, 4, self.pick(*self.patterns)))
+        space, base, size = self.pick(
+            ("global", "%input", INPUT_WORDS),
+            ("global.nc", "%input", INPUT_WORDS),
+            ("shared", "%board", BOARD_WORDS),
+        )
+        inside = self.value("setp.lt.u32", index, size // words - 1)
+        place = f"[{self.element(base, index, 4 * words)}+{self.pick(0, 4 * words)}]"
+        kind, data = self.vector(words)
+        self.emit(f"@{inside} ld.{space}.{kind}", data, place)
+
+    def vector(self, words):
+        """A type and an operand for so many variables."""
+        names = ", ".join(self.random.sample(VARIABLES, words))
+        return ("u32", names) if words == 1 else (f"v{words}.u32", f"{{{names}}}")
+
+    def access_array(self):
+        words = self.pick(1, 1, 1, 2, 4)
+        index = self.value(
+            "and.b32", self.pick(self.operand(), *self.patterns), ARRAY_WORDS // words - 1
+        )
+        place, (kind, data) = f"[{self.element('%array', index, 4 * words)}]", self.vector(words)
+        self._load_or_store(f".local.{kind}", data, place)
+
+    def _load_or_store(self, modifiers, data, place):
+        if self.pick(True, False):
+            self.emit(f"{self.guard()}ld{modifiers}", data, place)
+        else:
+            self.emit(f"{self.guard()}st{modifiers}", place, data)
+
     def _cell(self, region):
         opcode, operand = region.shuffle
         owner = self.value(opcode, region.owner, operand)
@@ -162,11 +202,8 @@ class Writer:
         kind = self.pick(*_ACCESSES[size])
         data = self.pick(*WIDES) if kind == "u64" else self.variable()
         if kind[0] == "v":
-            data = "{" + ", ".join(self.random.sample(VARIABLES, size // 4)) + "}"
-        if self.pick(True, False):
-            self.emit(f"{self.guard()}ld{space}.{kind}", data, place)
-        else:
-            self.emit(f"{self.guard()}st{space}.{kind}", place, data)
+            _, data = self.vector(size // 4)
+        self._load_or_store(f"{space}.{kind}", data, place)
 
     def count_atomically(self):
         counter = self.element(

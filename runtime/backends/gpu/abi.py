@@ -48,7 +48,7 @@ NVIDIA_TARGETS = {
 
 @record
 class Preamble(Record):
-    """64 bytes, so that parameters keep their alignment."""
+    """A multiple of 16 bytes, so that parameters keep their alignment."""
 
     variables: int
     """In device memory, the table of addresses that `CompiledKernel.variables` asks for."""
@@ -63,6 +63,13 @@ class Preamble(Record):
     processors: u32
     kernel: u32
     """The host's number for the kernel, by which a fault names it."""
+    stop: int
+    """In device memory, the `turn` of a launch that failed on this queue, or 0.
+
+    It is itself 0 until the context has loaded a kernel that can fail.
+    """
+    turn: int
+    """The host's number for this launch."""
 
 
 @record

@@ -11,7 +11,6 @@ from runtime.backends.contract import Description, Memory
 from runtime.backends.gpu.launches import Program
 from runtime.kernel_record import CompiledKernel
 from runtime.native import address
-from runtime.status import unsupported
 
 
 class Device(contract.Device):
@@ -19,10 +18,6 @@ class Device(contract.Device):
         self.description = description
         self._numbers = count(1)
         self._programs: dict[int, tuple[Program, Callable[[], str]]] = {}
-
-    @property
-    def virtual(self) -> contract.VirtualMemory:  # type: ignore[override]
-        raise unsupported("virtual memory management on a GPU")
 
     @abstractmethod
     def read(self, start: int, size: int) -> bytes:

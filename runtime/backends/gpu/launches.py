@@ -12,12 +12,14 @@ from runtime.native import (
     Array,
     Record,
     address,
+    atomic_add,
     atomic_compare_exchange,
     atomic_load,
     atomic_store,
     i32,
     inline,
     native,
+    offset,
     record,
     sizeof,
     store,
@@ -25,7 +27,18 @@ from runtime.native import (
     u32,
 )
 
-WORKSPACE_BYTES = 64
+
+@record
+class Workspace(Record):
+    """A queue's device memory, which starts as zeros."""
+
+    grid: Annotated[Array[u8], 64]
+    """For `grid.sync()`. It is cleared before each cooperative launch."""
+    stop: int
+    """See `Preamble.stop`."""
+
+
+GRID_BYTES = offset(Workspace, "stop")
 
 
 @record
@@ -50,6 +63,9 @@ class Outcome(Record):
     """How much of `Mailbox.written` the host has dealt with."""
     driver_error: i32
     """The vendor's own code, if the fault came from its driver."""
+    may_trap: bool
+    launches: int
+    """Counted only once it may trap."""
 
 
 @record
@@ -66,9 +82,12 @@ def argument_bytes(launch: Launch) -> int:
 
 
 @inline
-def write_argument(preamble: Preamble, launch: Launch, mailbox: int, workspace: int) -> None:
+def write_argument(preamble: Preamble, launch: Launch, outcome: Outcome, workspace: int) -> None:
     program = Program.at(launch.program)
-    preamble.variables, preamble.mailbox, preamble.workspace = program.variables, mailbox, workspace
+    preamble.variables, preamble.mailbox = program.variables, outcome.mailbox
+    preamble.workspace = workspace if launch.cooperative else 0
+    preamble.stop = workspace + GRID_BYTES if outcome.may_trap else 0
+    preamble.turn = atomic_add(outcome.launches, 1) + 1 if preamble.stop else 0
     preamble.kernel, preamble.processors = program.number, program.processors
     preamble.first_block, preamble.dynamic_shared_bytes = 0, launch.shared_bytes
     libc.memcpy(address(preamble.block_size), launch.block, sizeof(Dim3))

@@ -35,6 +35,7 @@ class Session(contract.Session):
     def prepare(self, kernel: CompiledKernel) -> None:
         mailbox, services = self._mailbox, set(kernel.services)
         with self._lock:
+            self.outcome.may_trap |= kernel.traps
             if services & {Service.PRINTF, Service.ASSERT_FAIL} and not mailbox.messages:
                 mailbox.messages = self._allocate_zeroed(_MESSAGE_BYTES)
                 mailbox.capacity = _MESSAGE_BYTES
@@ -50,18 +51,25 @@ class Session(contract.Session):
     def collect(self) -> None:
         with self._lock:
             written, idle = self._mailbox.written, self.is_idle()
-            self.report.pending = 0
             self._print_messages()
             if idle and written:
                 self._clear_messages(written)
             if self.report.fault and not self._explained:
                 self._explained = True
                 say(self._explain())
+            # Not sooner: another thread would see nothing to wait for, and might end the process.
+            self.report.pending = self._has_news()
+            if self._has_news():  # It may have come just before the flag was cleared.
+                self.report.pending = 1
 
     def close(self) -> None:
         mailbox = self._mailbox
         for start in filter(None, (mailbox.messages, mailbox.heap, address(mailbox))):
             self._device.free(start)
+
+    def _has_news(self) -> bool:
+        unexplained = self.report.fault and not self._explained
+        return bool(unexplained) or self._mailbox.written != self.outcome.printed
 
     def _allocate_zeroed(self, size: int) -> int:
         start = self._device.allocate(size, Memory.PINNED, 1)

@@ -3,14 +3,16 @@
 import ctypes
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, cached_property
+from typing import cast
 
 from runtime import libc
+from runtime.backends import contract
 from runtime.backends.commands import Dim3
 from runtime.backends.contract import Backend, Memory, Operations
 from runtime.backends.gpu import device, launches, session
 from runtime.backends.gpu.abi import Mailbox
-from runtime.backends.gpu.launches import WORKSPACE_BYTES, Program
+from runtime.backends.gpu.launches import Program, Workspace
 from runtime.backends.gpu.vendor import signals_blocked
 from runtime.backends.level_zero import api, kernels, mailboxes, points, queues, state, system
 from runtime.backends.level_zero.api import Call, StructureType
@@ -23,6 +25,7 @@ from runtime.backends.level_zero.modules import Compiler
 from runtime.backends.level_zero.points import Point
 from runtime.backends.level_zero.state import DRIVER, Copier, Marker, Queue
 from runtime.backends.level_zero.structures import CommandQueueDesc, ContextDesc
+from runtime.backends.level_zero.virtual import VirtualMemory
 from runtime.concurrency import Pair
 from runtime.kernel_record import CompiledKernel
 from runtime.native import address, live, load, offset, sizeof, u64
@@ -58,7 +61,7 @@ class Device(device.Device):
         except IndexError:
             queue = Queue(list=self._create_list(self.gpu.compute_engine))
         queue.copier = address(self._copier)
-        queue.workspace = self.allocate(WORKSPACE_BYTES, Memory.DEVICE, 1)
+        queue.workspace = self.allocate(sizeof(Workspace), Memory.DEVICE, 1)
         _queues.append(queue)
         return queue
 
@@ -73,6 +76,13 @@ class Device(device.Device):
 
     def free(self, address: int) -> None:
         self._allocator.free(address)
+
+    @cached_property
+    def virtual(self) -> VirtualMemory:  # type: ignore[override]
+        return VirtualMemory(self._loader, self._context, self.gpu.handle, self._allocator)
+
+    def admit(self, peer: contract.Device) -> None:
+        cast(Device, peer)._allocator.add_guest(self.gpu.handle)
 
     def register(self, address: int, size: int, writable: bool) -> int:
         if not self.gpu.driver.maps_host_memory:
@@ -148,6 +158,7 @@ class Session(session.Session):
 
     def create_queue(self) -> int:
         queue = self._device.take_queue()
+        self._device.write(queue.workspace, bytes(Workspace()))
         queue.outcome, queue.mailbox = address(self.outcome), self._kernels_mailbox
         with self._lock:
             self._queues.append(queue)

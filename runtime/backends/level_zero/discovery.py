@@ -109,7 +109,17 @@ class Gpu:
             Attribute.GLOBAL_MEMORY_BUS_WIDTH: memories[0].max_bus_width,
         }
         size = sum(memory.total_size for memory in memories)
-        return Description(self.name, self.uuid, size, "spirv", attributes, self.driver.title)
+        peers = frozenset(index for index, gpu in enumerate(find_gpus()) if self._reaches(gpu))
+        return Description(
+            self.name, self.uuid, size, "spirv", attributes, self.driver.title, peers
+        )
+
+    def _reaches(self, other: "Gpu") -> bool:
+        answer = ctypes.c_bool()
+        if other is not self:
+            ask = Call.DEVICE_CAN_ACCESS_PEER
+            open_loader().attempt(ask, self.handle, other.handle, address(answer))
+        return answer.value
 
     def _launch_limits(self) -> dict[Attribute, int]:
         limits = self._limits
@@ -142,6 +152,7 @@ class Gpu:
             Attribute.RESERVED_SHARED_MEMORY_PER_BLOCK: 0,
             Attribute.CLOCK_RATE: facts.core_clock_rate * 1000,
             Attribute.L2_CACHE_SIZE: max((cache.cache_size for cache in caches), default=0),
+            Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: 1,
             Attribute.INTEGRATED: self.integrated,
             Attribute.COOPERATIVE_LAUNCH: bool(cooperative),
             Attribute.CONCURRENT_MANAGED_ACCESS: self.has_host_atomics,

@@ -5,7 +5,13 @@ from typing import Annotated
 from runtime import libc
 from runtime.backends.commands import Dim3, Launch
 from runtime.backends.gpu.abi import RAGGED, SPIRV_GRAIN, SPIRV_INLINE_BYTES, WIDE, Preamble
-from runtime.backends.gpu.launches import WORKSPACE_BYTES, Program, argument_bytes, write_argument
+from runtime.backends.gpu.launches import (
+    GRID_BYTES,
+    Outcome,
+    Program,
+    argument_bytes,
+    write_argument,
+)
 from runtime.backends.level_zero.api import Call, Result
 from runtime.backends.level_zero.staging import stage
 from runtime.backends.level_zero.state import DRIVER, Queue, function
@@ -71,9 +77,9 @@ def start(queue: Queue, launch: Launch) -> i32:
         argument.words[0], size = preamble, sizeof(u64)
     if not preamble:
         return Result.ERROR_OUT_OF_HOST_MEMORY
-    workspace = queue.workspace if launch.cooperative else 0
-    write_argument(Preamble.at(preamble), launch, queue.mailbox, workspace)
-    result = fill_bytes(queue, workspace, WORKSPACE_BYTES, 0, 1) if workspace else i32(0)
+    write_argument(Preamble.at(preamble), launch, Outcome.at(queue.outcome), queue.workspace)
+    Preamble.at(preamble).mailbox = queue.mailbox
+    result = fill_bytes(queue, queue.workspace, GRID_BYTES, 0, 1) if launch.cooperative else i32(0)
     if result:
         return result
     program = Program.at(launch.program)

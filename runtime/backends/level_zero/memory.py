@@ -35,10 +35,16 @@ class Allocator:
         self._managed_migrates = not gpu.has_host_atomics
         self._sizes: dict[int, int] = {}
         """Of the allocations in the device's own memory."""
+        self.backing_bytes = 0
+        """What virtual memory management holds besides."""
+        self._lock = allocate_lock()
+        self._ranges: dict[int, int] = {}
+        """Where kernels see either kind."""
+        self._guests: set[int] = set()
 
     def free_bytes(self) -> int:
         """Level Zero does not tell what other processes use."""
-        return max(self._memory_bytes - sum(list(self._sizes.values())), 0)
+        return max(self._memory_bytes - self.backing_bytes - sum(list(self._sizes.values())), 0)
 
     def allocate(self, size: int, kind: Memory, align: int) -> int:
         require(size < 1 << 63, Status.OUT_OF_MEMORY)
@@ -49,6 +55,7 @@ class Allocator:
         if kind is Memory.DEVICE:
             start = get(Call.MEM_ALLOC_DEVICE, self._context, device, *extent, self._gpu.handle)
             self._sizes[start] = size
+            self.track(start, extent[0])
             return start
         if kind is Memory.MANAGED and self._managed_migrates:
             return get(
@@ -58,7 +65,28 @@ class Allocator:
 
     def free(self, start: int) -> None:
         self._sizes.pop(start, None)
+        self.forget(start)
         self._loader.attempt(Call.MEM_FREE, self._context, start)
+
+    def add_guest(self, device: int) -> None:
+        """A kernel's indirect access keeps only its own device's memory resident."""
+        with self._lock:
+            self._guests.add(device)
+            for start, size in self._ranges.items():
+                self._make_resident(device, start, size)
+
+    def track(self, start: int, size: int) -> None:
+        with self._lock:
+            self._ranges[start] = size
+            for device in self._guests:
+                self._make_resident(device, start, size)
+
+    def forget(self, start: int) -> None:
+        with self._lock:
+            self._ranges.pop(start, None)
+
+    def _make_resident(self, device: int, start: int, size: int) -> None:
+        self._loader.call(Call.CONTEXT_MAKE_MEMORY_RESIDENT, self._context, device, start, size)
 
 
 class Registrations:

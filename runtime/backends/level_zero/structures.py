@@ -249,3 +249,11 @@ class CopyRegion(Record):
     width: u32
     height: u32
     depth: u32
+
+
+@record
+class PhysicalMemDesc(Record):
+    stype: u32
+    next: int
+    flags: u32
+    size: int

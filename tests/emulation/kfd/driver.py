@@ -23,7 +23,9 @@ _LOCAL_DATA_SHARE, _SCRATCH = 1 << 48, 2 << 48
 
 
 class Client:
-    def __init__(self, pid, gpus):
+    def __init__(self, pid, gpus, exports):
+        """`exports` is a list that all processes share."""
+        self._exports = exports
         self.process = Process(pid)
         self._gpus = {gpu.identifier: gpu for gpu in gpus}
         self._spaces = {identifier: AddressSpace() for identifier in self._gpus}
@@ -31,6 +33,7 @@ class Client:
         self._events = Events(self.process)
         self._handles = itertools.count(1)
         self._buffers = {}
+        self._aliases = {}
         self._queues = {}
 
     def ioctl(self, request, address):
@@ -73,7 +76,7 @@ class Client:
     # What follows are the ioctls.
 
     def get_version(self, arguments):
-        arguments.major, arguments.minor = 1, 14
+        arguments.major, arguments.minor = 1, 15
 
     def get_apertures(self, arguments):
         arguments.count = len(self._gpus)
@@ -121,6 +124,25 @@ class Client:
     def unmap(self, arguments):
         for space in self._listed_spaces(arguments):
             space.remove(self._buffers[arguments.handle][0])
+
+    def map_again(self, arguments):
+        space, place = list(self._spaces.values())[arguments.index], arguments.address
+        if old := self._aliases.pop((space, place), None):
+            space.remove(old)
+        if arguments.accessible:
+            region, _ = self._buffers[arguments.handle]
+            self._aliases[space, place] = region.alias(place, arguments.size)
+            space.add(self._aliases[space, place])
+
+    def export_shared(self, arguments):
+        arguments.name = len(self._exports)
+        self._exports.append((self._buffers[arguments.handle][0], arguments.flags))
+
+    def import_shared(self, arguments):
+        region, arguments.flags = self._exports[arguments.name]
+        arguments.handle, arguments.offset = next(self._handles), 0
+        alias = region.alias(arguments.address, region.end - region.start)
+        self._buffers[arguments.handle] = alias, None
 
     def share_range(self, arguments):
         """Shared virtual memory: the GPU sees ordinary pages at their own addresses."""

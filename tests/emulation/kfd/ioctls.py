@@ -48,6 +48,10 @@ IOCTLS = {
     0x20: ("share_range", Layout("Q:address Q:size I:is_query I:attribute_count")),
     0x21: ("set_xnack_mode", Layout("i:enabled")),
     0x23: ("get_available_memory", Layout("Q:available I:gpu")),
+    0x80: ("import_shared", Layout("Q:handle Q:address Q:offset Q:name Q:unused I:gpu I:flags")),
+    0x81: ("export_shared", Layout("Q:handle Q:name Q:unused I:gpu I:flags")),
+    # Linux has this one on the render node. `preload.c` sends it here.
+    0xFF: ("map_again", Layout("Q:handle Q:address Q:size I:index I:accessible")),
 }
 WITHOUT_EFFECT = {
     0x04: "set_memory_policy",

@@ -16,6 +16,7 @@ class Server:
     def __init__(self, path, gpus):
         self._gpus = gpus
         self._clients = {}
+        self._exports = []
         self._calls = {}
         """The ioctls that have not returned, as generators, by their connections."""
         self._busy = False
@@ -44,7 +45,7 @@ class Server:
             return
         request, argument = struct.unpack("2Q", question)
         if request == OPENING_REQUEST:
-            self._clients[pid] = Client(pid, self._gpus)
+            self._clients[pid] = Client(pid, self._gpus, self._exports)
         if pid in self._clients:
             self._calls[connection] = self._clients[pid].ioctl(request, argument)
         else:

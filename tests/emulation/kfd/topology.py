@@ -12,7 +12,13 @@ _MODELS = {
     "gfx942": {"gfx_target_version": 90402, "device_id": 0x74A1},
 }
 _RDNA = {"wave_front_size": 32, "simd_per_cu": 2, "simd_count": 8, "max_waves_per_simd": 16}
-_CDNA = {"wave_front_size": 64, "simd_per_cu": 4, "simd_count": 16, "max_waves_per_simd": 8}
+_CDNA = {
+    "hive_id": 1,
+    "wave_front_size": 64,
+    "simd_per_cu": 4,
+    "simd_count": 16,
+    "max_waves_per_simd": 8,
+}
 _AQL_DOORBELLS, _SHARED_VIRTUAL_MEMORY = 2 << 12, 1 << 27
 _COMMON = {
     "vendor_id": 0x1002,
@@ -31,10 +37,9 @@ _COMMON = {
     "num_sdma_queues_per_engine": 6,
     "mem_banks_count": 1,
     "caches_count": 1,
-    "io_links_count": 1,
 }
 _SYSTEM_MEMORY, _PRIVATE_VIDEO_MEMORY = 0, 2
-_PCI_EXPRESS = 2
+_PCI_EXPRESS, _XGMI = 2, 11
 
 
 class Gpu(NamedTuple):
@@ -55,7 +60,7 @@ def write(root, gpus):
     folder = root / "sys/devices/virtual/kfd/kfd/topology"
     put(folder / "generation_id", 1)
     put(folder / "system_properties", {"platform_oem": 0, "platform_id": 0, "platform_rev": 0})
-    for node, files in enumerate([_cpu_node(), *map(_gpu_node, gpus)]):
+    for node, files in enumerate([_cpu_node(), *(_gpu_node(gpu, gpus) for gpu in gpus)]):
         for name, content in files.items():
             put(folder / f"nodes/{node}/{name}", content)
 
@@ -74,19 +79,24 @@ def _cpu_node():
     }
 
 
-def _gpu_node(gpu):
+def _gpu_node(gpu, gpus):
+    """Data-centre GPUs are linked to each other, and so are peers."""
     place = {
         "location_id": 3 + gpu.index << 8,
         "drm_render_minor": 128 + gpu.index,
         "unique_id": 0xE0000000 + gpu.index,
     }
     family = _CDNA if gpu.target.startswith("gfx9") else _RDNA
+    links = [_link(_PCI_EXPRESS, 1 + gpu.index, 0)]
+    if family is _CDNA:
+        links += [_link(_XGMI, 1 + gpu.index, 1 + other.index) for other in gpus if other != gpu]
+    place["io_links_count"] = len(links)
     return {
         "gpu_id": gpu.identifier,
         "properties": _COMMON | family | _MODELS[gpu.target] | place,
         "mem_banks/0/properties": _memory(_PRIVATE_VIDEO_MEMORY, MEMORY_BYTES),
         "caches/0/properties": {"level": 2, "size": 4096, "cache_line_size": 128, "type": 9},
-        "io_links/0/properties": _link(1 + gpu.index, 0),
+        **{f"io_links/{index}/properties": link for index, link in enumerate(links)},
     }
 
 
@@ -94,5 +104,5 @@ def _memory(kind, size):
     return {"heap_type": kind, "size_in_bytes": size, "width": 256, "mem_clk_max": 1000}
 
 
-def _link(start, end):
-    return {"type": _PCI_EXPRESS, "node_from": start, "node_to": end, "weight": 20, "flags": 1}
+def _link(kind, start, end):
+    return {"type": kind, "node_from": start, "node_to": end, "weight": 20, "flags": 1}

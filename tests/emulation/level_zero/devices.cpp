@@ -166,6 +166,17 @@ ze_result_t ContextCreate(ze_driver_handle_t, const ze_context_desc_t *, ze_cont
   return OK;
 }
 
+ze_result_t DeviceCanAccessPeer(ze_device_handle_t, ze_device_handle_t, ze_bool_t *answer) {
+  *answer = !quirk("integrated-first");
+  return OK;
+}
+
+ze_result_t ContextMakeMemoryResident(ze_context_handle_t, ze_device_handle_t, void *start,
+                                      size_t size) {
+  note("resident on a peer");
+  return allocation_of(start, size) ? OK : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
 }  // namespace
 
 // Stands for each table that this driver has no function of.
@@ -194,10 +205,12 @@ TABLE(Device, ze_device_dditable_t) {
   table->pfnGetMemoryAccessProperties = DeviceGetMemoryAccessProperties;
   table->pfnGetCacheProperties = DeviceGetCacheProperties;
   table->pfnPciGetPropertiesExt = DevicePciGetPropertiesExt;
+  table->pfnCanAccessPeer = DeviceCanAccessPeer;
   return OK;
 }
 
 TABLE(Context, ze_context_dditable_t) {
   table->pfnCreate = ContextCreate;
+  table->pfnMakeMemoryResident = ContextMakeMemoryResident;
   return OK;
 }

@@ -1,21 +1,27 @@
 // Unified memory. All of it is the process's own, where the CPU's kernels reach it.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <map>
 
 #include "driver.h"
 
+struct _ze_physical_mem_handle_t : Object {
+  int file;
+};
+
 namespace {
 
-constexpr size_t PAGE = 4096, DEVICE_PAGE = 64 << 10, POISONED_BYTES = 1 << 20;
+constexpr size_t PAGE = 4096, DEVICE_PAGE = 64 << 10, LARGE_PAGE = 2 << 20;
+constexpr size_t POISONED_BYTES = 1 << 20;
 constexpr int RESERVE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 struct Allocation : Object {
   char *start;
   size_t size;
   ze_device_handle_t device;
-  char *pages;  // With the guards around them. Null if the application owns the memory.
+  char *pages;  // With the guards around them. Null if the memory is mapped from elsewhere.
   size_t page_bytes;
 };
 
@@ -102,6 +108,53 @@ ze_result_t MemGetAddressRange(ze_context_handle_t, const void *within, void **s
   return OK;
 }
 
+ze_result_t VirtualMemQueryPageSize(ze_context_handle_t, ze_device_handle_t, size_t size,
+                                    size_t *page) {
+  *page = size < LARGE_PAGE ? DEVICE_PAGE : LARGE_PAGE;
+  return OK;
+}
+
+ze_result_t VirtualMemReserve(ze_context_handle_t, const void *, size_t size, void **start) {
+  if (size % DEVICE_PAGE) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
+  *start = mmap(nullptr, size, PROT_NONE, RESERVE, -1, 0);
+  return *start == MAP_FAILED ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : OK;
+}
+
+ze_result_t VirtualMemFree(ze_context_handle_t, const void *start, size_t size) {
+  require(!overlapping(start, size), "addresses were freed while mapped");
+  munmap(const_cast<void *>(start), size);
+  return OK;
+}
+
+ze_result_t VirtualMemMap(ze_context_handle_t, const void *start, size_t size,
+                          ze_physical_mem_handle_t memory, size_t offset,
+                          ze_memory_access_attribute_t access) {
+  if ((uintptr_t(start) | size) % LARGE_PAGE) return ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT;
+  require(!overlapping(start, size), "a page was mapped twice");
+  int protection = access == ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE ? PROT_READ | PROT_WRITE : 0;
+  void *pages = mmap(const_cast<void *>(start), size, protection, MAP_SHARED | MAP_FIXED,
+                     live(memory)->file, offset);
+  return publish(new Allocation{{}, (char *)pages, size}, &pages);
+}
+
+ze_result_t VirtualMemUnmap(ze_context_handle_t context, const void *start, size_t size) {
+  MemFree(context, const_cast<void *>(start));
+  mmap(const_cast<void *>(start), size, PROT_NONE, RESERVE | MAP_FIXED, -1, 0);
+  return OK;
+}
+
+ze_result_t PhysicalMemCreate(ze_context_handle_t, ze_device_handle_t, ze_physical_mem_desc_t *wish,
+                              ze_physical_mem_handle_t *memory) {
+  if (wish->size > MEMORY_BYTES) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  *memory = new _ze_physical_mem_handle_t{{}, memfd_create("physical", MFD_CLOEXEC)};
+  return ftruncate((*memory)->file, wish->size) ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : OK;
+}
+
+ze_result_t PhysicalMemDestroy(ze_context_handle_t, ze_physical_mem_handle_t memory) {
+  close(live(memory)->file);
+  return memory->destroy();
+}
+
 }  // namespace
 
 Object *allocation_of(const void *start, size_t size) {
@@ -117,5 +170,20 @@ TABLE(Mem, ze_mem_dditable_t) {
   table->pfnAllocHost = MemAllocHost;
   table->pfnFree = MemFree;
   table->pfnGetAddressRange = MemGetAddressRange;
+  return OK;
+}
+
+TABLE(VirtualMem, ze_virtual_mem_dditable_t) {
+  table->pfnQueryPageSize = VirtualMemQueryPageSize;
+  table->pfnReserve = VirtualMemReserve;
+  table->pfnFree = VirtualMemFree;
+  table->pfnMap = VirtualMemMap;
+  table->pfnUnmap = VirtualMemUnmap;
+  return OK;
+}
+
+TABLE(PhysicalMem, ze_physical_mem_dditable_t) {
+  table->pfnCreate = PhysicalMemCreate;
+  table->pfnDestroy = PhysicalMemDestroy;
   return OK;
 }

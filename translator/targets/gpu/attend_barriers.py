@@ -29,7 +29,8 @@ from translator.ir.flow import Dominators, depth_first
 from translator.passes import run_pass
 from translator.passes.make_reducible import make_reducible
 from translator.passes.promote_variables import promote_variables
-from translator.targets.gpu.independent_lanes import BARRIERS, is_threads_own
+from translator.targets.gpu.independent_lanes import is_threads_own
+from translator.targets.gpu.leavers import BARRIERS, onward
 from translator.targets.layout import THREAD_AXES
 
 _SPECIALS: dict[object, Shape] = dict.fromkeys((*THREAD_AXES, Special.LANE, Special.WARP), VARYING)
@@ -113,12 +114,12 @@ class _Course:
         self.finishes = [(source, target) for source, target in ways_out if source not in parting]
 
     def _between(self, fork: Block) -> list[Block]:
-        def onward(block: Block) -> list[Block]:
+        def before_join(block: Block) -> list[Block]:
             inside = self._next[block] is not self._end
             return [t for t in block.successors if inside and t in self.ahead and t is not join]
 
         join = self._next[fork]
-        return [block for first in onward(fork) for block in depth_first(first, onward)]
+        return [block for first in before_join(fork) for block in depth_first(first, before_join)]
 
     def rejoining(self, block: Block) -> Block:
         """Where threads that part at this block, or have parted before it, are together again."""
@@ -135,9 +136,7 @@ class _Course:
         if any(self.parts_at(b) and b not in self.uniformity.divergent for b in together):
             return False
         # Threads that left at different times could not meet in their last steps.
-        steps = [
-            each for way in self.ways_out() for b in _onward(way[0]) for each in b.instructions
-        ]
+        steps = [each for way in self.ways_out() for b in onward(way[0]) for each in b.instructions]
         return len(steps) <= _MOST_COPIED and not any(each.op in SYNCHRONISING for each in steps)
 
     def ways_out(self) -> dict[tuple[Block, Block], list[Block]]:
@@ -146,10 +145,6 @@ class _Course:
         for source, target in self.departures:
             found.setdefault((target, self.rejoining(source)), []).append(source)
         return found
-
-
-def _onward(first: Block) -> list[Block]:
-    return depth_first(first, lambda block: block.successors)
 
 
 class _Bystanders:
@@ -161,7 +156,7 @@ class _Bystanders:
         ways_out = course.ways_out()
         goals = dict.fromkeys(goal for _, goal in ways_out)
         counted = [goal for goal in goals if self._needs_company(goal)]
-        late = {block for goal in goals for block in _onward(goal)}
+        late = {block for goal in goals for block in onward(goal)}
         parting = {block for block in course.ahead if course.parts_at(block)}
         for (first, goal), sources in ways_out.items():
             copy = self._stay(first, goal)
@@ -174,7 +169,7 @@ class _Bystanders:
                 self._skip(block, course.rejoining(block) if block in parting else None)
         for goal in counted:
             self._leave_if_all_have_exited(goal)
-        entry.blocks = _onward(entry.blocks[0])
+        entry.blocks = onward(entry.blocks[0])
         carry_in_variables(entry, {block: (block,) for block in entry.blocks})
 
     def _needs_company(self, start: Block) -> bool:
@@ -199,7 +194,7 @@ class _Bystanders:
     def _stay(self, first: Block, goal: Block) -> Block:
         """A copy of a thread's last steps, after which it is a bystander."""
         builder = self.builder
-        blocks = {block: builder.new_block() for block in _onward(first)}
+        blocks = {block: builder.new_block() for block in onward(first)}
         values: dict[Value, Value] = {}
         for original, builder.block in blocks.items():
             for each in original.instructions:

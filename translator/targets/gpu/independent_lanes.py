@@ -32,9 +32,10 @@ from translator.ir import (
 from translator.ir.editing import carry_in_variables, demote_phis, dispatch, rewrite
 from translator.ir.flow import depth_first
 from translator.native import compile_function
+from translator.targets.gpu import leavers
+from translator.targets.gpu.leavers import BARRIERS
 from translator.targets.layout import THREAD_AXES
 
-BARRIERS = (Op.BARRIER, Op.BARRIER_COUNT)
 _POLLS = (Op.LOAD, Op.ATOMIC, Op.COMPARE_EXCHANGE)
 _STATES = {
     Op.SHUFFLE: State.SHUFFLING,
@@ -59,10 +60,16 @@ def is_threads_own(instruction: Instruction) -> bool:
     return instruction.op is Op.ADDRESS and instruction.attr.space is Space.LOCAL
 
 
-def needs_rounds(schedule: Schedule) -> bool:
+def needs_rounds(lanes: Uniformity) -> bool:
     """Whether lanes may wait for others of their wave that lock-step would never let run."""
+    schedule = lanes.schedule
     releasing = (schedule.worth_releasing(loop.latches[0]) for loop in schedule.waiting_loops)
-    return any(releasing) or bool(_crossings(schedule))
+    return (
+        any(releasing)
+        or bool(_crossings(schedule))
+        or leavers.write_instead_of_waiting(lanes)
+        or leavers.write_instead_of_barrier(lanes)
+    )
 
 
 def _crossings(schedule: Schedule) -> list[Block]:
@@ -80,10 +87,13 @@ def _crossings(schedule: Schedule) -> list[Block]:
     return [b for b in meeting if any(ahead_of(o) - ahead_of(b) for o in schedule.waiting[b])]
 
 
-def _out_of_step(schedule: Schedule, wave: int) -> set[Instruction]:
+def _out_of_step(lanes: Uniformity, wave: int) -> set[Instruction]:
     """What runs while the lanes of a wave may be in different rounds, until all meet again."""
+    schedule = lanes.schedule
     with_barriers = [b for b in schedule.order if any(i.op in BARRIERS for i in b.instructions)]
-    if any(schedule.waiting[block] for block in with_barriers):
+    if any(schedule.waiting[block] for block in with_barriers) or leavers.write_instead_of_barrier(
+        lanes
+    ):
         return {each for block in schedule.order for each in block.instructions}
     crossings = _crossings(schedule)
     sources = [*(loop.latches[0] for loop in schedule.waiting_loops), *crossings]
@@ -120,14 +130,14 @@ def polls_own_block(schedule: Schedule) -> bool:
     return False
 
 
-def run_in_rounds(entry: Function, schedule: Schedule, wave: int, whole_block: bool) -> None:
+def run_in_rounds(entry: Function, lanes: Uniformity, wave: int, whole_block: bool) -> None:
     """Leaves variables and a call of a built-in behind, and perhaps irreducible flow.
 
     With `whole_block`, the warps also take turns, and none leaves before the last is done.
     """
-    latches = [loop.latches[0] for loop in schedule.waiting_loops]
+    latches = [loop.latches[0] for loop in lanes.schedule.waiting_loops]
     counts = any(each.op is Op.BARRIER_COUNT for each in entry.instructions())
-    suspending = set(entry.instructions()) if whole_block else _out_of_step(schedule, wave)
+    suspending = set(entry.instructions()) if whole_block else _out_of_step(lanes, wave)
     for block in entry.blocks:
         demote_phis(entry, block)
     for latch in latches:

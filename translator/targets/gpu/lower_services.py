@@ -25,6 +25,7 @@ from translator.ir import (
 from translator.ir.editing import rewrite
 from translator.native import compile_function
 from translator.targets.gpu.lower_launch import from_preamble
+from translator.targets.gpu.stop_after_faults import announce_fault
 from translator.targets.layout import THREAD_AXES, special
 
 _BUILT_INS = {
@@ -49,7 +50,8 @@ def lower_services(entry: Function) -> tuple[int, ...]:
             ):
                 place = builder.emit(Op.ADD, mailbox, offset(Mailbox, field))
                 builder.emit(Op.STORE, place, value, attr=Access(Space.GLOBAL, Order.RELEASE))
-            instruction.op, instruction.attr = Op.EXIT, None
+            announce_fault(builder)
+            instruction.op = Op.EXIT
         if instruction.op is not Op.SERVICE:
             return None
         service = Service(instruction.attr)
@@ -113,4 +115,4 @@ def return_exits(entry: Function) -> None:
                 end.args.append(Constant(I1, 0))
             elif end.op is Op.EXIT:
                 zeros = [Constant(type, 0) for type in function.results[:-1]]
-                end.op, end.args = Op.RETURN, [*zeros, Constant(I1, 1)]
+                end.op, end.args, end.attr = Op.RETURN, [*zeros, Constant(I1, 1)], None

@@ -1,9 +1,13 @@
 """A device and its sessions, over the vendor's library."""
 
 import ctypes
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import cast
 
 from runtime import libc
+from runtime.backends import contract
 from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Description, Memory, Operations
 from runtime.backends.gpu import device, launches, session
@@ -12,12 +16,13 @@ from runtime.backends.gpu.driver import queues, table, transfers
 from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.state import DRIVER, Marker, Queue
 from runtime.backends.gpu.driver.table import Call
-from runtime.backends.gpu.launches import WORKSPACE_BYTES, Program
+from runtime.backends.gpu.driver.virtual import VirtualMemory
+from runtime.backends.gpu.launches import Program, Workspace
 from runtime.concurrency import Pair
 from runtime.kernel_record import CompiledKernel
 from runtime.messages import say_once
-from runtime.native import address, live, offset
-from runtime.status import CudaError, Status
+from runtime.native import address, live, offset, sizeof
+from runtime.status import CudaError, Status, unsupported
 
 NATIVE = (launches, queues, transfers)
 
@@ -33,10 +38,14 @@ _ALLOCATORS = {
 
 
 class Device(device.Device):
-    def __init__(self, library: Library, ordinal: int, description: Description) -> None:
-        super().__init__(description)
+    def __init__(self, library: Library, devices: Mapping[int, Description], index: int) -> None:
+        """`devices` are all of the back end's, by the vendor's ordinals."""
+        ordinals = list(devices)
+        super().__init__(devices[ordinals[index]])
         self._library = library
-        self.selector = library.selector(ordinal)
+        self._ordinal = ordinals[index]
+        self._guests = [each for each in ordinals if index in devices[each].peers]
+        self.selector = library.selector(self._ordinal)
         self._allocations: dict[int, tuple[Call, int]] = {}
         """How each is freed, and where the driver's own allocation starts."""
         self._markers: dict[int, Marker] = {}
@@ -83,6 +92,34 @@ class Device(device.Device):
 
     def free(self, address: int) -> None:
         self.driver.attempt(*self._allocations.pop(address))
+
+    @cached_property
+    def virtual(self) -> VirtualMemory:  # type: ignore[override]
+        if not self.description.attributes[Attribute.VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED]:
+            raise unsupported("virtual memory management with this GPU's driver")
+        return VirtualMemory(lambda: self.driver, self._ordinal, self._guests)
+
+    def admit(self, peer: contract.Device) -> None:
+        selector = cast(Device, peer).selector
+        error = self.driver.attempt(Call.ENABLE_PEER_ACCESS, selector, 0)
+        if error != table.PEER_ACCESS_ALREADY_ENABLED:
+            self._library.check(Call.ENABLE_PEER_ACCESS, error)
+
+    def share(self, start: int, size: int) -> bytes:
+        _, whole = self._allocations[start]
+        handle = ctypes.create_string_buffer(table.SHARED_HANDLE_BYTES)
+        self.driver.call(Call.SHARE, address(handle), whole)
+        return handle.raw + struct.pack("q", start - whole)
+
+    def open_shared(self, handle: bytes) -> int:
+        *words, skipped = memoryview(handle).cast("q")
+        # The handle is passed by value, so it goes on the stack, after six registers.
+        whole = self.driver.get(Call.OPEN_SHARED, table.LAZY_PEER_ACCESS, 0, 0, 0, 0, *words)
+        self._allocations[whole + skipped] = Call.CLOSE_SHARED, whole
+        return whole + skipped
+
+    def close_shared(self, address: int) -> None:
+        self.free(address)
 
     def register(self, address: int, size: int, writable: bool) -> int:
         self.driver.call(Call.REGISTER, address, size, table.PORTABLE_AND_MAPPED)
@@ -157,7 +194,8 @@ class Session(session.Session):
     def create_queue(self) -> int:
         device = self._device
         stream = device.driver.get(Call.CREATE_STREAM, table.NON_BLOCKING_STREAM)
-        workspace = device.allocate(WORKSPACE_BYTES, Memory.DEVICE, 1)
+        workspace = device.allocate(sizeof(Workspace), Memory.DEVICE, 1)
+        device.driver.call(Call.FILL_8, workspace, 0, sizeof(Workspace), stream)
         self._queues.append(
             queue := Queue(stream, device.selector, address(self.outcome), workspace)
         )

@@ -2,7 +2,7 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from runtime import libc
 from runtime.backends.attributes import Attribute
@@ -43,6 +43,9 @@ class Library(ABC):
     def name_error(self, error: int) -> str: ...
 
     @abstractmethod
+    def attributes(self, ordinal: int) -> dict[Attribute, int]: ...
+
+    @abstractmethod
     def resident_blocks(self, program: Program, threads: int, shared: int) -> int:
         """On each multiprocessor. `shared` is the dynamic and the static memory together."""
 
@@ -58,7 +61,10 @@ class Library(ABC):
         return self.functions[call](*arguments)
 
     def call(self, call: Call, *arguments: Word) -> None:
-        if error := self.attempt(call, *arguments):
+        self.check(call, self.attempt(call, *arguments))
+
+    def check(self, call: Call, error: int) -> None:
+        if error:
             if error not in _EXPECTED_ERRORS:
                 say_once(f"{self.table.names[call]} failed: {self.name_error(error)}")
             raise CudaError(min(error, Status.UNKNOWN))  # Up to there, the numbers are CUDA's.
@@ -69,12 +75,18 @@ class Library(ABC):
         self.call(call, ctypes.addressof(result), *arguments)
         return result.value
 
-    def describe(self, ordinal: int, target: str, found: Mapping[Attribute, int]) -> Description:
+    def describe(self, ordinal: int, target: str, ordinals: Sequence[int]) -> Description:
+        """`ordinals` are those of all the back end's devices."""
         name, uuid = ctypes.create_string_buffer(256), ctypes.create_string_buffer(16)
         self.call(Call.GET_NAME, ctypes.addressof(name), len(name), ordinal)
         self.call(Call.GET_UUID, ctypes.addressof(uuid), ordinal)
         title = libc.text_at(ctypes.addressof(name)) or target
         memory_bytes = self.get(Call.GET_TOTAL_MEMORY, ordinal)
-        attributes = {**FEATURES, **found}
+        attributes = {**FEATURES, **self.attributes(ordinal)}
         driver = f"{self.table.vendor} {self.get(Call.GET_VERSION)}"
-        return Description(title, uuid.raw, memory_bytes, target, attributes, driver)
+        peers = frozenset(
+            index
+            for index, other in enumerate(ordinals)
+            if other != ordinal and self.get(Call.CAN_ACCESS_PEER, ordinal, other)
+        )
+        return Description(title, uuid.raw, memory_bytes, target, attributes, driver, peers)

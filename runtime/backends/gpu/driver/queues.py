@@ -7,7 +7,7 @@ from runtime.backends.gpu.driver.state import DRIVER, Marker, Queue, function
 from runtime.backends.gpu.driver.table import Call
 from runtime.backends.gpu.driver.transfers import copy, fill
 from runtime.backends.gpu.launches import (
-    WORKSPACE_BYTES,
+    GRID_BYTES,
     Outcome,
     Program,
     SmallArgument,
@@ -63,6 +63,8 @@ def submit(queue: Queue, command: Command) -> i32:
         error = copy(queue, Transfer.at(address(command)))
     else:
         error = fill(queue, Transfer.at(address(command)))
+    if error == Status.ILLEGAL_ADDRESS:  # An earlier kernel's, which the driver now gives for all.
+        _fail(queue, error)
     return min(error, Status.UNKNOWN)
 
 
@@ -94,14 +96,20 @@ def _select(queue: Queue) -> bool:
 def _ask(queue: Queue, question: int, handle: int) -> bool:
     if not queue.stream or not _select(queue):
         return True
-    outcome, error = Outcome.at(queue.outcome), i32(call(function(question), handle))
+    error = i32(call(function(question), handle))
     if error == Status.NOT_READY:
         return False
-    review(outcome)
+    review(Outcome.at(queue.outcome))
     if error:
-        outcome.driver_error = error
-        fail(outcome, min(error, Status.UNKNOWN))
+        _fail(queue, error)
     return True
+
+
+@inline
+def _fail(queue: Queue, error: i32) -> None:
+    outcome = Outcome.at(queue.outcome)
+    outcome.driver_error = error
+    fail(outcome, min(error, Status.UNKNOWN))
 
 
 @inline
@@ -119,10 +127,9 @@ def _launch(queue: Queue, launch: Launch) -> i32:
 
 @native
 def _launch_with(queue: Queue, launch: Launch, preamble: Preamble) -> i32:
-    workspace = queue.workspace if launch.cooperative else 0
-    write_argument(preamble, launch, Outcome.at(queue.outcome).mailbox, workspace)
+    write_argument(preamble, launch, Outcome.at(queue.outcome), queue.workspace)
     if launch.cooperative:
-        call(function(Call.FILL_8), workspace, 0, WORKSPACE_BYTES, queue.stream)
+        call(function(Call.FILL_8), queue.workspace, 0, GRID_BYTES, queue.stream)
         return _start(Call.LAUNCH_COOPERATIVE, queue, launch, launch.grid.x, preamble)
     most = u32(min(DRIVER.most_threads_in_x // launch.block.x, launch.grid.x))
     error = i32(0)

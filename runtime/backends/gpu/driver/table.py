@@ -11,6 +11,9 @@ UNTIMED_EVENT = 2
 PORTABLE_AND_MAPPED = 3
 ATTACH_GLOBAL = 1
 STACK_LIMIT = 0
+PINNED_ALLOCATION = ON_DEVICE = LAZY_PEER_ACCESS = 1
+PEER_ACCESS_ALREADY_ENABLED = 704
+SHARED_HANDLE_BYTES = 64
 
 
 class Call(IntEnum):
@@ -36,6 +39,19 @@ class Call(IntEnum):
     REGISTER = auto()
     UNREGISTER = auto()
     GET_DEVICE_POINTER = auto()
+    CAN_ACCESS_PEER = auto()
+    ENABLE_PEER_ACCESS = auto()
+    SHARE = auto()
+    OPEN_SHARED = auto()
+    CLOSE_SHARED = auto()
+    GET_GRANULARITY = auto()
+    RESERVE_ADDRESSES = auto()
+    FREE_ADDRESSES = auto()
+    CREATE_MEMORY = auto()
+    RELEASE_MEMORY = auto()
+    MAP = auto()
+    UNMAP = auto()
+    SET_ACCESS = auto()
     LOAD_MODULE = auto()
     UNLOAD_MODULE = auto()
     GET_FUNCTION = auto()
@@ -93,3 +109,24 @@ class RowCopy(Record):
     target: Side
     width: int
     height: int
+
+
+@record
+class MemoryProperties(Record):
+    """An argument of `CREATE_MEMORY`."""
+
+    type: u32
+    handle_types: u32
+    location_type: u32
+    ordinal: u32
+    metadata: int
+    flags: int
+
+
+@record
+class Grant(Record):
+    """An argument of `SET_ACCESS`."""
+
+    location_type: u32
+    ordinal: u32
+    access: u32
