@@ -34,10 +34,11 @@ def link_ptx(texts: Sequence[bytes]) -> bytes:
 def needed_spares(
     texts: Sequence[bytes], spares: Sequence[bytes], wanted: Iterable[str] = ()
 ) -> list[bytes]:
-    """Those that a linker takes from a library: for `wanted` names, and for undefined ones."""
+    """Those that a linker takes from a library: for `wanted` kernels, and for undefined ones."""
     candidates = {text: _symbols(text) for text in spares}
     defined: set[str] = set()
-    named = set(wanted)
+    kernels = set(wanted)
+    named = set(kernels)
     taken: list[bytes] = []
     joining = list(map(_symbols, texts))
     while True:
@@ -47,9 +48,14 @@ def needed_spares(
         missing = named - defined
         useful = next((text for text in candidates if candidates[text].defined & missing), None)
         if useful is None:
-            return taken
+            break
         taken.append(useful)
         joining = [candidates.pop(useful)]
+    if lost := sorted(kernels - defined):
+        raise TranslationError(
+            f"{lost[0]} came as machine code only", help="rebuild the linker's inputs with PTX"
+        )
+    return taken
 
 
 class _Symbols(NamedTuple):
