@@ -95,10 +95,66 @@ def test_arrays_are_indexed_by_element():
     assert results(HEADER + text) == [5, 10, 17, 26]
 
 
+def test_variables_declared_in_functions_keep_their_values_and_stay_apart():
+    text = """
+    .func (.reg .u32 r) count() {
+        .global .u32 own = 100;
+        atom.global.add.u32 r, [own], 1;
+    }
+    """ + kernel("""
+        .const .u32 own[2] = {7, 9};
+        call (x), count; bar.sync 0; call (x), count;
+        ld.const.u32 y, [own+4];
+        shr.u32 x, x, 2; add.u32 result, x, y;
+    """)
+    assert results(HEADER + text) == [104 // 4 + 9] * 4
+
+
+def test_alloca_gives_kilobytes_and_each_level_of_a_recursion_its_own():
+    text = """
+    .func (.reg .u32 r) total(.reg .u32 n) {
+        .reg .u64 place; .reg .u32 less; .reg .pred deeper;
+        alloca.u64 place, 4; st.local.u32 [place], n;
+        mov.u32 r, 0; sub.u32 less, n, 1; setp.ne.u32 deeper, n, 0;
+        @deeper call (r), total, (less);
+        ld.local.u32 less, [place]; add.u32 r, r, less;
+    }
+    """ + kernel("""
+        mul.wide.u32 wide, t, 8192; add.u64 wide, wide, 4;
+        alloca.u64 address, wide; add.u64 address, address, wide;
+        st.local.u32 [address+-4], t;
+        call (x), total, (t);
+        ld.local.u32 y, [address+-4]; add.u32 result, x, y;
+    """)
+    assert results(HEADER + text) == [0, 2, 5, 9]
+
+
+def test_no_block_is_cancelled_and_memory_spans_one_device():
+    text = ".global .u32 spanning = 10;" + kernel("""
+        .shared .align 16 .b8 response[16]; .shared .b64 barrier; .shared .u32 cleared[4];
+        .reg .pred p; .reg .b128 answer;
+        setp.eq.u32 p, t, 0;
+        @p mbarrier.init.shared.b64 [barrier], 1;
+        @p st.shared.u32 [cleared+12], 5;
+        @p st.bulk.weak.shared::cta [cleared], 16, 0;
+        multimem.red.relaxed.gpu.global.add.u32 [spanning], t;
+        bar.sync 0;
+        @p mbarrier.arrive.expect_tx.shared.b64 _, [barrier], 16;
+        @p clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128
+            [response], [barrier];
+        again: mbarrier.try_wait.parity.shared.b64 p, [barrier], 0; @!p bra again;
+        ld.shared.b128 answer, [response];
+        clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 p, answer;
+        multimem.ld_reduce.relaxed.gpu.global.max.u32 x, [spanning];
+        ld.shared.u32 y, [cleared+12]; add.u32 x, x, y; selp.u32 result, 0, x, p;
+    """)
+    assert results(".version 8.8\n.target sm_100\n.address_size 64\n" + text) == [16] * 4
+
+
 POINTERS = """
 .func (.reg .u32 r) twice(.reg .u32 a) { add.u32 r, a, a; }
 .func (.reg .u32 r) square(.reg .u32 a) { mul.lo.u32 r, a, a; }
-.func (.reg .u32 r) refused(.reg .u32 a) { .reg .u64 texture; txq.width.b32 r, [texture]; }
+.func (.reg .u32 r) refused(.reg .u32 a) { wgmma.fence.sync.aligned; }
 .global .u64 table[3] = {twice, square, refused};
 """ + kernel("""
     rem.u32 x, t, CHOICES;

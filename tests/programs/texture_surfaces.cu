@@ -4,13 +4,6 @@
 
 const int W = 8, H = 4, D = 3;
 
-cudaSurfaceObject_t new_surface(cudaArray_t array) {
-    cudaSurfaceObject_t surface;
-    cudaResourceDesc resource = resource_of(array);
-    OK(cudaCreateSurfaceObject(&surface, &resource));
-    return surface;
-}
-
 __global__ void write_all(cudaSurfaceObject_t line, cudaSurfaceObject_t plane,
                           cudaSurfaceObject_t volume, cudaSurfaceObject_t layers) {
     int x = threadIdx.x, y = threadIdx.y, z = threadIdx.z, i = (z * H + y) * W + x;

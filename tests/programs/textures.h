@@ -57,3 +57,10 @@ inline cudaTextureObject_t new_texture(cudaResourceDesc resource,
     OK(cudaCreateTextureObject(&texture, &resource, &settings, nullptr));
     return texture;
 }
+
+inline cudaSurfaceObject_t new_surface(cudaArray_t array) {
+    cudaSurfaceObject_t surface;
+    cudaResourceDesc resource = resource_of(array);
+    OK(cudaCreateSurfaceObject(&surface, &resource));
+    return surface;
+}

@@ -1,6 +1,7 @@
 """What a texture unit does with coordinates: addressing, filtering, and choosing a level.
 
-`dimensions` is always a constant, so the axes that a texture lacks cost nothing.
+`dimensions` is always a constant, so the axes that a texture lacks cost nothing. `offsets` has a
+signed byte for each axis, which counts texels. It is nearly always the constant 0.
 """
 
 from runtime.native import f32, i32, inline, u32
@@ -18,17 +19,19 @@ _LARGEST_COARSE = 8192
 
 
 @inline
-def fetch(texture: Texture, x: i32, y: i32, z: i32) -> Texel:
-    """By integer coordinates."""
-    level = texture.levels[0]
-    x, y, z = _bound(x, level.width), _bound(y, level.height), _bound(z, level.depth)
+def fetch(texture: Texture, index: u32, x: i32, y: i32, z: i32, offsets: i32) -> Texel:
+    """From one level, by integer coordinates."""
+    level = texture.levels[min(index, u32(texture.level_count) - 1)]
+    x = _bound(x + _offset(offsets, 0), level.width) if index < u32(texture.level_count) else -1
+    y = _bound(y + _offset(offsets, 1), level.height)
+    z = _bound(z + _offset(offsets, 2), level.depth)
     red, green, blue, alpha = read_texel(texture, level, x, y, z, False)
     return as_read(texture, red, green, blue, alpha)
 
 
 @inline
 def sample(
-    texture: Texture, dimensions: i32, x: f32, y: f32, z: f32, slice: i32, detail: f32
+    texture: Texture, dimensions: i32, x: f32, y: f32, z: f32, slice: i32, detail: f32, offsets: i32
 ) -> Texel:
     """From the nearest level, or the two around `detail`. Below 3-D, `slice` stands for z."""
     detail = op(Op.FMAX, detail + texture.level_bias, texture.lowest_level)
@@ -38,7 +41,7 @@ def sample(
     red, green, blue, alpha = u32(0), u32(0), u32(0), u32(0)
     for step in range(1 + i32(texture.linear_levels)):
         level = texture.levels[min(index + i32(step), texture.level_count - 1)]
-        r, g, b, a = _sample_level(texture, level, dimensions, x, y, z, slice)
+        r, g, b, a = _sample_level(texture, level, dimensions, x, y, z, slice, offsets)
         if step:
             r, g = _blend(red, r, share), _blend(green, g, share)
             b, a = _blend(blue, b, share), _blend(alpha, a, share)
@@ -48,17 +51,24 @@ def sample(
 
 @inline
 def _sample_level(
-    texture: Texture, level: Level, dimensions: i32, x: f32, y: f32, z: f32, slice: i32
+    texture: Texture,
+    level: Level,
+    dimensions: i32,
+    x: f32,
+    y: f32,
+    z: f32,
+    slice: i32,
+    offsets: i32,
 ) -> Texel:
-    left, right, across = _axis(texture, 0, x, level.width, texture.linear)
+    left, right, across = _axis(texture, 0, x, level.width, texture.linear, offsets)
     top, bottom, down = i32(0), i32(0), i32(0)
     front, back, deep = slice, slice, i32(0)
     # A line is a plane that is sampled at y = 0, so half of a filter may lie on the border.
     if dimensions > 1 or texture.addressing[1] != Addressing.CLAMP:
         dimensions = max(dimensions, 2)
-        top, bottom, down = _axis(texture, 1, y, level.height, texture.linear)
+        top, bottom, down = _axis(texture, 1, y, level.height, texture.linear, offsets)
     if dimensions > 2:
-        front, back, deep = _axis(texture, 2, z, level.depth, texture.linear)
+        front, back, deep = _axis(texture, 2, z, level.depth, texture.linear, offsets)
     if not texture.linear:
         r, g, b, a = read_texel(texture, level, left, top, front, True)
         return as_read(texture, r, g, b, a)
@@ -82,11 +92,11 @@ def _sample_level(
 
 
 @inline
-def gather(texture: Texture, channel: i32, x: f32, y: f32, slice: i32) -> Texel:
+def gather(texture: Texture, channel: i32, x: f32, y: f32, slice: i32, offsets: i32) -> Texel:
     """One channel of the four texels that a filter would read, anticlockwise from bottom left."""
     level = texture.levels[0]
-    left, right, _ = _axis(texture, 0, x, level.width, True)
-    top, bottom, _ = _axis(texture, 1, y, level.height, True)
+    left, right, _ = _axis(texture, 0, x, level.width, True, offsets)
+    top, bottom, _ = _axis(texture, 1, y, level.height, True, offsets)
     first, second, third, last = u32(0), u32(0), u32(0), u32(0)
     for corner in range(4):
         column, row = right if corner in (1, 2) else left, bottom if corner < 2 else top
@@ -105,14 +115,29 @@ def layer_slice(texture: Texture, layer: u32, slices_each: u32) -> u32:
 @inline
 def cube_face(x: f32, y: f32, z: f32) -> tuple[f32, f32, i32]:
     """The normalised coordinates at which a direction meets the cube, and on which face."""
+    s, t, major, face = _toward_face(x, y, z, x, y, z)
+    return fma(s, 0.5 / major, 0.5), fma(t, 0.5 / major, 0.5), face
+
+
+@inline
+def cube_step(x: f32, y: f32, z: f32, dx: f32, dy: f32, dz: f32) -> tuple[f32, f32]:
+    """How far a small change of a direction moves its coordinates on the face."""
+    s, t, major, _ = _toward_face(x, y, z, x, y, z)
+    ds, dt, growth, _ = _toward_face(x, y, z, dx, dy, dz)
+    return (ds - s * growth / major) * 0.5 / major, (dt - t * growth / major) * 0.5 / major
+
+
+@inline
+def _toward_face(x: f32, y: f32, z: f32, u: f32, v: f32, w: f32) -> tuple[f32, f32, f32, i32]:
+    """(u, v, w) across, down and toward the face that (x, y, z) points at, and its number."""
     on_z = abs(z) >= abs(x) and abs(z) >= abs(y)
     on_y = abs(y) >= abs(x) and not on_z
-    major = z if on_z else y if on_y else x
-    sign = f32(-1.0) if major < 0.0 else f32(1.0)
-    s = x * sign if on_z else x if on_y else -z * sign
-    t = z * sign if on_y else -y
-    scale = 0.5 / abs(major)
-    return fma(s, scale, 0.5), fma(t, scale, 0.5), 4 * i32(on_z) + 2 * i32(on_y) + i32(major < 0.0)
+    negative = (z if on_z else y if on_y else x) < 0.0
+    sign = f32(-1.0) if negative else f32(1.0)
+    s = u * sign if on_z else u if on_y else -w * sign
+    t = w * sign if on_y else -v
+    major = (w if on_z else v if on_y else u) * sign
+    return s, t, major, 4 * i32(on_z) + 2 * i32(on_y) + i32(negative)
 
 
 @inline
@@ -133,15 +158,26 @@ def _length(texture: Texture, x: f32, y: f32, z: f32) -> f32:
 
 
 @inline
-def _axis(texture: Texture, axis: i32, x: f32, size: i32, between: bool) -> tuple[i32, i32, i32]:
+def _axis(
+    texture: Texture, axis: i32, x: f32, size: i32, between: bool, offsets: i32
+) -> tuple[i32, i32, i32]:
     """The texel at a coordinate, or the two that it lies between and the weight of the second."""
     mode = texture.addressing[axis]
     fine = _scale(mode, x, size) if texture.normalized else i32(op(Op.FLOOR, x * (2 * _ONE)))
+    if offsets:
+        fine += _offset(offsets, axis) << 9
+        if mode in (Addressing.WRAP, Addressing.MIRROR):
+            fine = (fine + (size << 15)) % (size << 9 + i32(mode == Addressing.MIRROR))
     if not between:
         return _address(mode, fine >> 9, size), 0, 0
     fixed = (fine >> 1) + (fine & 1) - _ONE // 2
     first = fixed >> 8
     return _address(mode, first, size), _address(mode, first + 1, size), fixed & _ONE - 1
+
+
+@inline
+def _offset(offsets: i32, axis: i32) -> i32:
+    return offsets << 24 - 8 * axis >> 24
 
 
 @inline

@@ -1,6 +1,6 @@
-"""Reads one texel of any format. Every branch is on the descriptor, which a warp shares."""
+"""One texel of any format. Every branch is on the descriptor, which a warp shares."""
 
-from runtime.native import f32, i32, inline, load, u16, u32
+from runtime.native import f32, i32, inline, load, store, u8, u16, u32
 from runtime.texture_record import Channel, Level, Texture
 from translator.builtins.primitives import fma
 from translator.ir import Op
@@ -52,6 +52,29 @@ def _widen(texture: Texture, word: u32) -> u32:
         return bits(op(Op.HALF_TO_FLOAT, u16(word)))
     sign = u32(texture.channel == Channel.SIGNED) << texture.channel_bits - 1
     return (word & (u32(1) << texture.channel_bits) - 1 ^ sign) - sign
+
+
+@inline
+def write_texel(texture: Texture, place: int, red: u32, green: u32, blue: u32, alpha: u32) -> None:
+    """The channels come as f32s or 32-bit integers, whichever the format is a kind of."""
+    for index in range(texture.channels):
+        word = (alpha if index & 1 else blue) if index & 2 else (green if index & 1 else red)
+        if texture.channel_bits == 32:
+            store(u32, place + 4 * index, word)
+        elif texture.channel_bits == 16:
+            store(u16, place + 2 * index, u16(_narrow(texture, word)))
+        else:
+            store(u8, place + index, u8(_narrow(texture, word)))
+
+
+@inline
+def _narrow(texture: Texture, word: u32) -> u32:
+    if texture.channel == Channel.FLOAT:
+        return u32(op(Op.FLOAT_TO_HALF, from_bits(word)))
+    if texture.channel == Channel.UNSIGNED:
+        return min(word, (u32(1) << texture.channel_bits) - 1)
+    limit = i32(1) << i32(texture.channel_bits) - 1
+    return u32(max(min(i32(word), limit - 1), -limit))
 
 
 @inline

@@ -12,6 +12,7 @@ from translator.lower import (  # noqa: F401
     async_copies,
     atomics,
     barriers,
+    clusters,
     compare,
     control,
     convert,
@@ -65,7 +66,8 @@ def _lower(module: PtxModule, name: str, body_text: Callable[[PtxFunction], str]
                 raise
             failures[function] = error
             program.functions[function].blocks.clear()
-            Builder(program.functions[function]).emit(Op.TRAP, attr=Fault.BAD_CALL)
+            trap = Builder(program.functions[function]).emit(Op.TRAP, attr=Fault.BAD_CALL)
+            trap.line = error.line
     # A function that only a pointer can reach may never be called, so it fails only if it is.
     for function in program.called_directly():
         if function in failures:

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from translator.errors import TranslationError
-from translator.ir import I1, I8, I32, Access, Space, Variable
+from translator.ir import I1, I8, I32, I64, Access, Order, Scope, Space, Variable
+from translator.lower import atomics
 from translator.lower.emitter import Emitter
 from translator.lower.forms import PRED, TYPES, U32, Form
-from translator.lower.mbarriers import advance, barrier_at, bytes_in_flight
-from translator.lower.memory import PREFETCH, SHARED
+from translator.lower.mbarriers import COMPLETION, barrier_at, count_delivered
+from translator.lower.memory import PREFETCH, SHARED, access_of
 from translator.lower.program import SPACES
 from translator.lower.rules import rule
 from translator.lower.terms import Cell, Place, Term
 from translator.ptx.constants import evaluate_integer
 
 _CHUNK = 16
+_BULK = "cp async bulk [L2::cache_hint]"
+_REDUCTION = f"reduce {atomics.OPERATION} [noftz] b32|b64|u32|u64|s32|s64|f16|bf16|f32|f64"
 
 
 def _ends(code: Emitter, form: Form, target: str, source: str) -> tuple[Place, Place]:
@@ -58,8 +61,8 @@ def copy(code: Emitter, form: Form, target: str, source: str, size: str, *more: 
     return None
 
 
-@rule(f"cp async bulk {SHARED} global|shared::cta mbarrier::complete_tx::bytes [L2::cache_hint]")
-@rule("cp async bulk shared::cta global mbarrier::complete_tx::bytes ignore_oob [L2::cache_hint]")
+@rule(f"{_BULK} {SHARED} global|shared::cta {COMPLETION} [multicast::cluster]")
+@rule(f"{_BULK} shared::cta global {COMPLETION} ignore_oob")
 def bulk_load(code: Emitter, form: Form, target: str, source: str, size: str, *more: str) -> None:
     """The bytes that `.ignore_oob` spares may hold anything, and share a page with wanted ones."""
     to, origin = _ends(code, form, target, source)
@@ -68,10 +71,10 @@ def bulk_load(code: Emitter, form: Form, target: str, source: str, size: str, *m
     barrier = barrier_at(code, address, Space.SHARED)
     with _offsets(total, _CHUNK) as offset:
         to.offset(offset).store(*origin.offset(offset).load(I32, _CHUNK // 4))
-    advance(barrier, -bytes_in_flight(total))
+    count_delivered(barrier, total)
 
 
-@rule("cp async bulk global shared::cta bulk_group [L2::cache_hint] [cp_mask]")
+@rule(f"{_BULK} global shared::cta bulk_group [cp_mask]")
 def bulk_store(code: Emitter, form: Form, target: str, source: str, size: str, *more: str) -> None:
     to, origin = _ends(code, form, target, source)
     total = code.read(size, U32)
@@ -82,6 +85,27 @@ def bulk_store(code: Emitter, form: Form, target: str, source: str, size: str, *
     mask = code.read(more[-1] if more else "", TYPES["u16"]).resize(I32)
     with _offsets(total, 1) as offset, code.when((mask >> (offset & _CHUNK - 1) & 1).ne(0).value):
         to.offset(offset).store(*origin.offset(offset).load(I8))
+
+
+@rule(f"{_BULK} global shared::cta bulk_group {_REDUCTION}")
+@rule(f"{_BULK} shared::cluster shared::cta {COMPLETION} {_REDUCTION}")
+def bulk_reduce(
+    code: Emitter, form: Form, target: str, source: str, size: str, last: str = ""
+) -> None:
+    to, origin = _ends(code, form, target, source)
+    to = Place(to.address, Access(to.access.space, Order.RELAXED, Scope.DEVICE))
+    total = code.read(size, U32)
+    with _offsets(total, form.type.size) as offset:
+        atomics.update(form, to.offset(offset), *origin.offset(offset).load(form.type.ir))
+    if COMPLETION in form:
+        count_delivered(barrier_at(code, last, Space.SHARED), total)
+
+
+@rule("st bulk [weak] [shared::cta]")
+def bulk_clear(code: Emitter, form: Form, target: str, size: str, zero: str) -> None:
+    to = code.place(target, access_of(form))
+    with _offsets(code.read(size, U32), I64.size) as offset:
+        to.offset(offset).store(code.constant(0, I64))
 
 
 @rule("cp async [bulk] commit_group|wait_group|wait_all [read]")

@@ -7,10 +7,11 @@ from translator.lower.emitter import SINK, Emitter
 from translator.lower.forms import Form
 from translator.lower.memory import SCOPE, SHARED, access_of
 from translator.lower.narrow_floats import round_narrow_float, widen_narrow_float
+from translator.lower.refusals import refusal
 from translator.lower.rules import rule
 from translator.lower.terms import Place, Term, join
 
-_KINDS = {
+KINDS = {
     "and": AtomicKind.AND,
     "or": AtomicKind.OR,
     "xor": AtomicKind.XOR,
@@ -21,23 +22,30 @@ _KINDS = {
     "min": AtomicKind.UMIN,
     "max": AtomicKind.UMAX,
 }
-_SIGNED_KINDS = _KINDS | {"min": AtomicKind.MIN, "max": AtomicKind.MAX}
+SIGNED_KINDS = KINDS | {"min": AtomicKind.MIN, "max": AtomicKind.MAX}
 _FLOAT_OPS = {"add": Op.FADD, "min": Op.FMIN, "max": Op.FMAX}
 
 _WHERE = f"[relaxed|acquire|release|acq_rel] [{SCOPE}] [global|{SHARED}] [L2::cache_hint]"
-_NARROW = "f16|f16x2|bf16|bf16x2"
+_RESTRICTION = "sync_restrict::shared::cta|sync_restrict::shared::cluster"
+NARROW = "f16|f16x2|bf16|bf16x2"
+OPERATION = "and|or|xor|add|inc|dec|min|max"
 
 
 def _place(code: Emitter, form: Form, address: str) -> Place:
     return code.place(address, access_of(form, Order.RELAXED, Scope.DEVICE))
 
 
-def _update(form: Form, place: Place, operand: Term) -> Term:
+def update(form: Form, place: Place, operand: Term) -> Term:
+    """Do the form's operation at `place`, and give the old value."""
     type = form.type
     if type.ir.is_float:
+        if "add" not in form:
+            raise refusal(form.opcode)
         return place.atomic(AtomicKind.FADD, operand)
-    if "noftz" not in form:
-        return place.atomic(form.choice(_SIGNED_KINDS if type.signed else _KINDS), operand)
+    if "f16" not in type.name:
+        return place.atomic(form.choice(SIGNED_KINDS if type.signed else KINDS), operand)
+    if _FLOAT_OPS.keys().isdisjoint(form.modifiers):
+        raise refusal(form.opcode)
 
     def combine(old: Term, new: Term) -> Term:
         a, b = widen_narrow_float(old, type), widen_narrow_float(new, type)
@@ -63,7 +71,7 @@ def _update_half_word(place: Place, change: Callable[[Term], Term]) -> Term:
 
 def atomic(code: Emitter, form: Form, d: str, address: str, b: str, cache_policy: str = "") -> None:
     place, operands = _place(code, form, address), code.read_all(b, form.type, form.length)
-    old = [_update(form, place.offset(i * form.type.size), x) for i, x in enumerate(operands)]
+    old = [update(form, place.offset(i * form.type.size), x) for i, x in enumerate(operands)]
     if d != SINK:
         code.write_all(d, old)
 
@@ -78,7 +86,7 @@ for _operation in (
     "inc|dec u32",
     "add f64",
     "add [v2|v4] f32",
-    f"add|min|max noftz [v2|v4|v8] {_NARROW}",
+    f"add|min|max noftz [v2|v4|v8] {NARROW}",
 ):
     rule(f"atom {_WHERE} {_operation}")(atomic)
     rule(f"red {_WHERE} {_operation}")(reduction)
@@ -96,6 +104,8 @@ def compare_and_swap(code: Emitter, form: Form, d: str, address: str, b: str, c:
 
 @rule("membar cta|gl|sys")
 @rule(f"fence [sc|acq_rel|acquire|release] [mbarrier_init] {SCOPE}")
+@rule(f"fence acquire|release {_RESTRICTION} cluster")
+@rule(f"fence proxy async::generic acquire|release {_RESTRICTION} cluster")
 def fence(code: Emitter, form: Form) -> None:
     order = Order.SEQ_CST if form.name == "membar" else Order.ACQ_REL
     code.op(Op.FENCE, attr=access_of(form, order))

@@ -5,6 +5,7 @@ from translator.errors import TranslationError, excerpt
 from translator.ir import I64, Block, Op
 from translator.lower.emitter import Emitter
 from translator.lower.forms import PRED, U32, U64, Form
+from translator.lower.grid_groups import GRID_FUNCTIONS
 from translator.lower.parameters import gather, scatter
 from translator.lower.program import LINK_HELP, call_types
 from translator.lower.rules import add_rule, rule
@@ -91,8 +92,9 @@ def sleep(code: Emitter, form: Form, nanoseconds: str) -> None:
 
 @rule("pmevent [mask]")
 @rule("griddepcontrol launch_dependents|wait")
+@rule("setmaxnreg inc|dec sync aligned u32")
 def nothing(code: Emitter, form: Form, *operands: str) -> None:
-    """No profiler counts events, and a kernel starts only when the one before it has finished."""
+    """No profiler counts events, kernels do not overlap, and warps do not share registers."""
 
 
 @rule("call [uni]")
@@ -128,6 +130,8 @@ def _signature(code: Emitter, name: str) -> Signature:
 
 
 def _call_function(code: Emitter, callee: PtxFunction, words: list[Term]) -> list[Term]:
+    if callee.name in GRID_FUNCTIONS:
+        return GRID_FUNCTIONS[callee.name](code, *words)
     if callee.body:
         return code.invoke(code.program.function(callee), words)
     service = _SERVICES.get(callee.name)

@@ -2,9 +2,9 @@
 
 from translator.builtins import formats
 from translator.builtins.directed import Direction
-from translator.ir import F32, F64, I8, I16, FloatMode, Op, Rounding
+from translator.ir import F32, F64, I8, I16, FloatMode, Op
 from translator.lower.floats import flushed, saturated
-from translator.lower.forms import INTEGER, ROUNDING, ROUNDINGS, TYPES, Form, PtxType
+from translator.lower.forms import INTEGER, ROUNDING, TYPES, Form, PtxType
 from translator.lower.integers import saturate
 from translator.lower.narrow_floats import (
     NARROW,
@@ -53,7 +53,7 @@ def integer_to_float(form: Form, a: Term) -> Term:
     if not is_bfloat(form.type) or a.type.bits <= 16:
         type = F64 if form.type.ir is F64 else F32
         exact = a.type.bits <= type.bits // 2
-        number = a.apply(op, type=type, attr=None if exact else _rounding_only(form))
+        number = a.apply(op, type=type, attr=None if exact else form.rounding)
     elif a.type.bits == 32:
         number = a.apply(op, type=F64)
     else:
@@ -142,7 +142,7 @@ def _rounded(form: Form, number: Term) -> Term:
         return number.apply(Op.FTRUNC, type=F32, attr=form.mode)
     if "satfinite" in form:
         number = _clamped(number, _LARGEST_BFLOAT if is_bfloat(type) else _LARGEST_HALF)
-    return _to_narrow(number, type, _rounding_only(form))
+    return _to_narrow(number, type, form.rounding)
 
 
 def _to_narrow(number: Term, type: PtxType, mode: FloatMode | None) -> Term:
@@ -154,11 +154,6 @@ def _to_narrow(number: Term, type: PtxType, mode: FloatMode | None) -> Term:
         builtin = formats.round_to_bfloat if is_bfloat(type) else formats.round_to_half
         number = code.builtin(builtin, wide, direction)
     return round_narrow_float(number, type)
-
-
-def _rounding_only(form: Form) -> FloatMode | None:
-    rounding = form.choice(ROUNDINGS, Rounding.NEAREST)
-    return None if rounding is Rounding.NEAREST else FloatMode(rounding)
 
 
 def _clamped(a: Term, limit: float) -> Term:

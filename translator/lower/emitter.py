@@ -23,7 +23,7 @@ from translator.ir.types import INTEGERS
 from translator.lower.forms import PRED, TYPES, PtxType
 from translator.lower.names import KernelParameter, Names, VectorRegister
 from translator.lower.program import Program
-from translator.lower.special_registers import GROUP_SCRATCH, GROUP_SCRATCH_BYTES, SPECIAL_REGISTERS
+from translator.lower.special_registers import SPECIAL_REGISTERS, VECTOR_REGISTERS
 from translator.lower.terms import Code, Place, Term
 from translator.ptx.body import split_offset
 from translator.ptx.constants import encode, evaluate, evaluate_integer
@@ -128,6 +128,8 @@ class Emitter(Code):
         """The operands within `{a,b}` or a vector register. A scalar is its own only element."""
         if operand.startswith("{"):
             parts = operand[1:-1].split(",")
+        elif operand in VECTOR_REGISTERS:
+            parts = [f"{operand}.{axis}" for axis in "xyzw"]
         else:
             register = self.names[operand]
             parts = register.parts if isinstance(register, VectorRegister) else [operand]
@@ -162,7 +164,7 @@ class Emitter(Code):
 
     def split_address(self, operand: str) -> tuple[str, int]:
         """The name and the byte offset in `[name+8]` or `array[2]`."""
-        array, bracket, inside = operand.partition("[")
+        array, bracket, inside = operand.removesuffix(".unified").partition("[")
         if bracket and inside.endswith("]"):
             if not array:
                 return split_offset(inside[:-1])
@@ -180,8 +182,6 @@ class Emitter(Code):
         """Anything but a plain register or number."""
         if operand in SPECIAL_REGISTERS:
             return SPECIAL_REGISTERS[operand](self)
-        if operand == GROUP_SCRATCH:
-            return self._address_of(self.program.zeroed_shared(operand, GROUP_SCRATCH_BYTES))
         if operand[0] == "!" and type is PRED and "!" not in operand[1:]:
             return ~self.read(operand[1:], type)
         if operand[0] == "{":

@@ -39,8 +39,8 @@ def saturated(form: Form, a: Term) -> Term:
     return a.apply(Op.FMAX, 0.0).apply(Op.FMIN, 1.0) if "sat" in form else a
 
 
-@computes(f"add|sub|mul [{ROUNDING}] [ftz] [sat] f32")
-@computes(f"add|sub|mul [{ROUNDING}] f64")
+@computes(f"add|sub|mul {ROUNDING} [ftz] [sat] f32")
+@computes(f"add|sub|mul {ROUNDING} f64")
 @computes(f"div {ROUNDING}|full [ftz] f32")
 @computes(f"div {ROUNDING} f64")
 def arithmetic(form: Form, a: Term, b: Term) -> Term:
@@ -75,9 +75,9 @@ def function(form: Form, a: Term) -> Term:
 
 
 @computes(f"rcp {ROUNDING} [ftz] f32")
-@computes(f"rcp {ROUNDING} f64")
+@computes(f"rcp {ROUNDING} [ftz] f64")
 def reciprocal(form: Form, a: Term) -> Term:
-    return a.like(1.0).apply(Op.FDIV, a, attr=form.mode)
+    return a.like(1.0).apply(Op.FDIV, a, attr=form.mode if a.type is F32 else form.rounding)
 
 
 @computes("rsqrt approx f64")

@@ -78,6 +78,12 @@ class Form:
         return None if mode == FloatMode() else mode
 
     @cached_property
+    def rounding(self) -> FloatMode | None:
+        """The mode without its `.ftz`."""
+        rounding = self.choice(ROUNDINGS, Rounding.NEAREST)
+        return None if rounding is Rounding.NEAREST else FloatMode(rounding)
+
+    @cached_property
     def length(self) -> int:
         """The N of `.vN`."""
         return self.choice({"v2": 2, "v4": 4, "v8": 8}, 1)

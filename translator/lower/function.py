@@ -4,6 +4,7 @@ from functools import cached_property
 
 from translator.errors import TranslationError
 from translator.ir import Block, Constant, Variable
+from translator.lower.contraction import settle_unrounded
 from translator.lower.control import return_
 from translator.lower.emitter import Emitter
 from translator.lower.names import CallParameter, KernelParameter, Names, word_types
@@ -53,6 +54,7 @@ class FunctionLowering:
             instruction = str(statement) if isinstance(statement, Operation) else ""
             raise error.at(code.line, instruction) from None
         code.finish()
+        settle_unrounded(code, may_fuse=not code.program.module.is_debug)
         opcodes = {operation.opcode for operation in self.operations}
         code.program.needs_subnormals |= any(map(needs_subnormals, opcodes))
 
@@ -73,6 +75,8 @@ class FunctionLowering:
         match statement:
             case Label(name=name):
                 self._place(name)
+            case Declare(declaration=declaration) if declaration.is_static:
+                code.names[declaration.name] = code.program.new_symbol(statement.in_module)
             case Declare(declaration=declaration):
                 self._declare(declaration)
             case Define(name=name, meaning=meaning):
@@ -96,11 +100,8 @@ class FunctionLowering:
 
     def _declare(self, declaration: Declaration) -> None:
         code, name = self.code, declaration.name
-        if declaration.space in ("global", "const"):
-            raise TranslationError(
-                f".{declaration.space} variables inside a function are not supported",
-                help=f"declare {name} before the function",
-            )
+        if declaration.is_static:
+            raise TranslationError(f"a parameter cannot be in .{declaration.space} memory")
         if declaration.space == "reg" and not declaration.is_opaque:
             code.names.declare_register(declaration)
         elif declaration.space != "param":

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runtime.native import offset
+from runtime.native import offset, sizeof
 from runtime.texture_record import Level, Texture
 from translator.errors import TranslationError, excerpt
 from translator.ir import I32, I64, Access, Space
@@ -13,6 +13,7 @@ from translator.lower.terms import Place, Term
 from translator.ptx.body import split_operands
 
 READ_ONLY = Access(Space.GLOBAL, constant=True)
+_EXTENTS = {name: name for name in ("width", "height", "depth")}
 _COORDINATES = {"1d": 1, "2d": 2, "3d": 3, "a1d": 1, "a2d": 2, "cube": 3, "acube": 3}
 
 
@@ -20,6 +21,10 @@ class Position(NamedTuple):
     descriptor: Term
     layer: Term | None
     coordinates: list[Term]
+
+    @staticmethod
+    def dimensions(form: Form) -> int:
+        return form.choice(_COORDINATES)
 
     @classmethod
     def read(cls, code: Emitter, form: Form, operand: str, type: PtxType) -> "Position":
@@ -48,3 +53,11 @@ def field(descriptor: Term, name: str) -> Term:
 @rule("txq|suq width|height|depth b32")
 def query(code: Emitter, form: Form, d: str, operand: str) -> None:
     code.write(d, field(code.read(operand[1:-1], U64), form.modifiers[0]))
+
+
+@rule("txq level width|height|depth b32")
+def query_level(code: Emitter, form: Form, d: str, operand: str, level: str) -> None:
+    descriptor, index = code.read(operand[1:-1], U64), code.read(level, U32)
+    exists = index < field(descriptor, "level_count")
+    shifted = descriptor + (exists.select(index, 0) * sizeof(Level)).resize(I64)
+    code.write(d, exists.select(field(shifted, form.choice(_EXTENTS)), 0))

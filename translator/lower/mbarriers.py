@@ -13,6 +13,7 @@ from translator.lower.program import SPACES
 from translator.lower.rules import rule
 from translator.lower.terms import Place, Term
 
+COMPLETION = "mbarrier::complete_tx::bytes"
 _COUNT_BITS = 20
 _EXPECTED, _PHASE, _BYTES = 20, 40, 41
 _WHERE = f"[cta|cluster] [{SHARED}] b64"
@@ -22,7 +23,7 @@ def barrier_at(code: Emitter, address: str, space: Space) -> Place:
     return code.place(address, Access(space, Order.ACQ_REL, Scope.BLOCK))
 
 
-def advance(barrier: Place, change: Term) -> Term:
+def _advance(barrier: Place, change: Term) -> Term:
     """Add to the counts, start the next phase if this one is complete, and give the old state."""
     old = barrier.atomic(AtomicKind.ADD, change)
     new = old + change
@@ -32,7 +33,11 @@ def advance(barrier: Place, change: Term) -> Term:
     return old
 
 
-def bytes_in_flight(count: Term) -> Term:
+def count_delivered(barrier: Place, size: Term) -> None:
+    _advance(barrier, -_bytes_in_flight(size))
+
+
+def _bytes_in_flight(count: Term) -> Term:
     return count.resize(I64) << _BYTES
 
 
@@ -55,23 +60,23 @@ def invalidate(code: Emitter, form: Form, address: str) -> None:
 def arrive(code: Emitter, form: Form, state: str, address: str, count: str = "1") -> None:
     amount = code.read(count, U32).resize(I64)
     arrivals = amount.like(1) if "expect_tx" in form else amount
-    change = bytes_in_flight(amount) - arrivals if "expect_tx" in form else -arrivals
+    change = _bytes_in_flight(amount) - arrivals if "expect_tx" in form else -arrivals
     if "arrive_drop" in form:
         change -= arrivals << _EXPECTED
-    code.write(state, advance(_barrier(code, form, address), change))
+    code.write(state, _advance(_barrier(code, form, address), change))
 
 
 @rule(f"mbarrier expect_tx|complete_tx [relaxed] {_WHERE}")
 def count_bytes(code: Emitter, form: Form, address: str, count: str) -> None:
-    change = bytes_in_flight(code.read(count, U32))
-    advance(_barrier(code, form, address), change if "expect_tx" in form else -change)
+    change = _bytes_in_flight(code.read(count, U32))
+    _advance(_barrier(code, form, address), change if "expect_tx" in form else -change)
 
 
 @rule(f"cp async mbarrier arrive [noinc] {_WHERE}")
 def arrive_after_copies(code: Emitter, form: Form, address: str) -> None:
     """The copies are done. Without `.noinc`, the arrival would only undo its own increment."""
     if "noinc" in form:
-        advance(_barrier(code, form, address), code.constant(-1, I64))
+        _advance(_barrier(code, form, address), code.constant(-1, I64))
 
 
 @rule(f"mbarrier test_wait|try_wait [parity] [acquire|relaxed] {_WHERE}")

@@ -63,8 +63,8 @@ def _in_single(form: Form, formula: Callable[..., Term], *operands: Term) -> Ter
     return join([round_narrow_float(result, form.type) for result in finished])
 
 
-@computes("add|sub|mul [rn] [ftz] [sat] f16|f16x2")
-@computes("add|sub|mul [rn] bf16|bf16x2")
+@computes("add|sub|mul rn [ftz] [sat] f16|f16x2")
+@computes("add|sub|mul rn bf16|bf16x2")
 def arithmetic(form: Form, a: Term, b: Term) -> Term:
     return _in_single(form, floats.arithmetic, a, b)
 

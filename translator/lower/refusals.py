@@ -8,17 +8,13 @@ REBUILD = "rebuild with -arch=sm_80"
 CLUSTERS = "it needs thread block clusters"
 
 _KNOWN = [
-    (r"wgmma|setmaxnreg", "it needs sm_90a", REBUILD),
+    (r"wgmma", "it needs sm_90a", REBUILD),
     (r"tcgen05", "it needs sm_100a", REBUILD),
     (r".*tensormap|cp\..*\.tensor\b", "it needs tensor maps", REBUILD),
-    (
-        r"barrier\.cluster|mapa|getctarank|clusterlaunch|(st|red)\.async|.*\.multicast",
-        CLUSTERS,
-        REBUILD,
-    ),
-    (r"multimem", "it needs memory that spans several GPUs", REBUILD),
-    (r"sured|sust\.p|suld\.p", "it needs a surface's format", "use surf2Dwrite and its relatives"),
-    (r"tex\..*2dms|istypep", "it needs a graphics API's textures", "use a plain texture object"),
+    (r"cvt\..*\.(e2m1|e2m3|e3m2|ue8m0)|.*\.kind::", "it needs sm_100a or sm_120a", REBUILD),
+    (r"atom\..*\.b128", "it needs 128-bit atomics", REBUILD),
+    (r"tex\..*2dms", "it needs a graphics API's textures", "use a plain texture object"),
+    (r"txq|suq|istypep", "it needs a texture or surface reference", "ask on the host"),
 ]
 
 

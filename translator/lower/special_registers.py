@@ -1,17 +1,24 @@
 """The registers that PTX predefines."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from translator.ir import I32, I64, Op, Special
-from translator.lower.terms import Code, Term
+from translator.lower.terms import Term
 
-Reader = Callable[[Code], Term]
+if TYPE_CHECKING:
+    from translator.lower.emitter import Emitter
+
+Reader = Callable[["Emitter"], Term]
 
 MAX_WARPS = 48
 """On one multiprocessor of compute capability 8.6."""
-GROUP_SCRATCH = "%reserved_smem_offset_1"
-"""Where cooperative groups' tiles of several warps meet. They expect to find zeros there."""
-GROUP_SCRATCH_BYTES = 288
+_GROUP_SCRATCH_BYTES = 288
+_SHARED_GRAIN = 128
+_RESERVED_BYTES = 1024
+"""The shared memory that NVIDIA's driver keeps for itself in each block."""
 
 
 def _special(special: Special) -> Reader:
@@ -31,7 +38,19 @@ def _half(whole: Reader, index: int) -> Reader:
     return lambda code: whole(code).split(I32)[index]
 
 
-def _clock(code: Code) -> Term:
+def _group_scratch(code: Emitter) -> Term:
+    """Where cooperative groups' tiles of several warps meet. They expect to find zeros there."""
+    return Term(code, code.address(code.program.zeroed_shared("$groups", _GROUP_SCRATCH_BYTES)))
+
+
+def _shared_bytes(code: Emitter, reserved: int) -> Term:
+    static = code.program.module.shared_bytes(code.program.kernel.name) + reserved
+    return (
+        code.special(Special.DYNAMIC_SHARED_BYTES) + (static + _SHARED_GRAIN - 1) & -_SHARED_GRAIN
+    )
+
+
+def _clock(code: Emitter) -> Term:
     return code.op(Op.CLOCK, type=I64)
 
 
@@ -46,15 +65,17 @@ _BY_AXIS = {
     "clusterid": "BLOCK",
     "nclusterid": "GRID_SIZE",
 }
+_IN_CLUSTER = {"cluster_ctaid": 0, "cluster_nctaid": 1}
 
+VECTOR_REGISTERS = frozenset(f"%{register}" for register in (*_BY_AXIS, *_IN_CLUSTER))
 SPECIAL_REGISTERS: dict[str, Reader] = {
     **{
         f"%{register}.{axis}": _special(Special[f"{special}_{axis.upper()}"])
         for register, special in _BY_AXIS.items()
         for axis in "xyz"
     },
-    **{f"%cluster_ctaid.{axis}": _constant(0) for axis in "xyz"},
-    **{f"%cluster_nctaid.{axis}": _constant(1) for axis in "xyz"},
+    **{f"%{name}.{axis}": _constant(n) for name, n in _IN_CLUSTER.items() for axis in "xyz"},
+    **{f"%{register}.w": _constant(0) for register in (*_BY_AXIS, *_IN_CLUSTER)},
     "%cluster_ctarank": _constant(0),
     "%cluster_nctarank": _constant(1),
     "%is_explicit_cluster": _constant(0),
@@ -75,6 +96,10 @@ SPECIAL_REGISTERS: dict[str, Reader] = {
     "%globaltimer_lo": _half(_clock, 0),
     "%globaltimer_hi": _half(_clock, 1),
     "%dynamic_smem_size": _special(Special.DYNAMIC_SHARED_BYTES),
+    "%total_smem_size": lambda code: _shared_bytes(code, reserved=0),
+    "%aggr_smem_size": lambda code: _shared_bytes(code, reserved=_RESERVED_BYTES),
+    "%current_graph_exec": _constant(0),  # Only a graph that a kernel launched has one.
+    "%reserved_smem_offset_1": _group_scratch,
     **{f"%envreg{number}": _constant(0) for number in range(32)},
     "%envreg1": _half(_workspace, 1),
     "%envreg2": _half(_workspace, 0),

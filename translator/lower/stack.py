@@ -8,8 +8,9 @@ from translator.lower.rules import rule
 from translator.lower.terms import Term
 from translator.ptx.constants import evaluate_integer
 
-AREA_BYTES = 4096
-"""Four times CUDA's default for a thread's whole stack."""
+AREA_BYTES = 32 << 10
+RECURSIVE_AREA_BYTES = 4 << 10
+"""Each level of a recursion takes a whole area. CUDA's default for a whole stack is 1 KB."""
 
 
 def _used(code: Emitter) -> Term:
@@ -19,11 +20,15 @@ def _used(code: Emitter) -> Term:
 @rule("alloca u32|u64")
 def allocate(code: Emitter, form: Form, d: str, size: str, alignment: str = "8") -> None:
     align = max(evaluate_integer(alignment), 8)
-    area = code.stack_area = code.stack_area or Symbol("alloca", Space.LOCAL, AREA_BYTES, 16)
+    if code.stack_area is None:
+        recursive = code.source in code.program.module.callees_of(code.source)
+        capacity = RECURSIVE_AREA_BYTES if recursive else AREA_BYTES
+        code.stack_area = Symbol("alloca", Space.LOCAL, capacity, 16)
+    area = code.stack_area
     area.align = max(area.align, align)
     start = _used(code) + (align - 1) & -align
-    end = start + code.read(size, form.type).resize(I64).min(AREA_BYTES + 1).resize(I32)
-    with code.when((end > AREA_BYTES).value):
+    end = start + code.read(size, form.type).resize(I64).min(area.size + 1).resize(I32)
+    with code.when((end > area.size).value):
         code.op(Op.TRAP, attr=Fault.STACK_OVERFLOW)
     code.assign(code.stack_used, end.value)
     code.write(d, Term(code, code.address(area)) + start)

@@ -292,10 +292,13 @@ class Code(Builder):
         return self.op(Op.SPECIAL, type=type, attr=special)
 
     def builtin(self, function: object, *arguments: Term) -> Term:
-        """Call a function of the native subset."""
+        """Call a function of the native subset that has one result."""
+        return self.call_builtin(function, arguments)[0]
+
+    def call_builtin(self, function: object, arguments: Sequence[Term]) -> list[Term]:
         if function not in self.library:
             self.library[function] = compile_builtin(function)
-        return self.invoke(self.library[function], arguments)[0]
+        return self.invoke(self.library[function], arguments)
 
     def helper(
         self, name: str, arguments: Sequence[Term], build: Callable[[list[Term]], list[Term]]

@@ -52,6 +52,11 @@ class Declare(NamedTuple):
     line: int
     declaration: Declaration
 
+    @property
+    def in_module(self) -> Declaration:
+        """With a name that no variable of another line has."""
+        return self.declaration._replace(name=f"{self.declaration.name}@{self.line}")
+
 
 class Define(NamedTuple):
     """Names a `.callprototype`, or a list of `.branchtargets` or `.calltargets`."""

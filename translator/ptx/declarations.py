@@ -68,6 +68,12 @@ class Declaration(NamedTuple):
     def is_opaque(self) -> bool:
         return self.space == "tex" or self.type.endswith("ref")
 
+    @property
+    def is_static(self) -> bool:
+        """Whether the runtime allocates it when the module is loaded."""
+        allocated = self.space in ("global", "const") and not self.is_opaque
+        return allocated and "extern" not in self.qualifiers
+
 
 class Signature(NamedTuple):
     results: tuple[Declaration, ...]

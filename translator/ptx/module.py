@@ -8,11 +8,13 @@ import math
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from runtime.kernel_record import KernelRecord, ModuleRecord, Parameter, VariableRecord
 from translator.errors import TranslationError, excerpt
+from translator.ptx.body import Declare, parse_body
 from translator.ptx.declarations import (
     LINKAGES,
     Declaration,
@@ -48,6 +50,9 @@ _FUNCTION_NAME = re.compile(
     rf"\.(?:entry|func)\s*(?:\.attribute\s*\((?:[^()]|\([^()]*\))*\)\s*)?(?:\([^()]*\)\s*)?({NAME})"
 )
 _SHARED_DECLARATION = re.compile(r"\.shared(?<![\w:]\.shared)\b[^;]*")
+_STATIC_DECLARATIONS = [
+    _pattern(rf"\.{space}(?<![\w:]\.{space})\b") for space in ("global", "const")
+]
 _CALLEE = re.compile(rf"call(?:\.uni)?\s*(?:\([^()]*\)\s*,)?\s*({NAME})")
 _NAMED_OPERAND = re.compile(r"[,\[]\s*([A-Za-z_$][\w$]*)")
 _MOVED_NAME = _pattern(rf"mov\.[bsu]64\s[^,;]*,{_GAP}([A-Za-z_$][\w$]*)")
@@ -91,6 +96,8 @@ class PtxModule:
         self.target = 0
         self.architecture = ""
         """The target with its suffix, such as `sm_90a`."""
+        self.is_debug = False
+        """Whether it was built with `-G`, so that NVIDIA's compiler would not optimise it."""
         self.functions: dict[str, PtxFunction] = {}
         self.variables: dict[str, Declaration] = {}
         self._variable_lines: dict[str, int] = {}
@@ -120,17 +127,25 @@ class PtxModule:
     def shared_bytes(self, kernel: str) -> int:
         """The static shared memory of a kernel and of what it calls directly, without parsing."""
         found: dict[object, Declaration] = {}
-        functions = [self.kernel(kernel)]
-        for function in functions:
+        for function in (entry := self.kernel(kernel), *self.callees_of(entry)):
             body = self.body_text(function)
             for statement in _SHARED_DECLARATION.findall(body):
                 found |= {(function, d.name): d for d in parse_declarations(statement)}
             if self._static_shared:
                 names = _NAMED_OPERAND.findall(body)
                 found |= {n: self._static_shared[n] for n in names if n in self._static_shared}
-            callees = map(self.functions.get, dict.fromkeys(_CALLEE.findall(body)))
-            functions += [callee for callee in callees if callee and callee not in functions]
         return lay_out(found.values())[-1].stop if found else 0
+
+    def callees_of(self, caller: PtxFunction) -> list[PtxFunction]:
+        """What it reaches without a call through a pointer."""
+        found: dict[PtxFunction, None] = {}
+        pending = [caller]
+        for function in pending:
+            callees = map(self.functions.get, _CALLEE.findall(self.body_text(function)))
+            fresh = dict.fromkeys(each for each in callees if each and each not in found)
+            found |= fresh
+            pending += fresh
+        return list(found)
 
     @cached_property
     def address_taken(self) -> list[PtxFunction]:
@@ -147,18 +162,25 @@ class PtxModule:
 
     def _variable_records(self) -> Iterator[VariableRecord]:
         allocated = {
-            name: variable
-            for name, variable in self.variables.items()
-            if variable.space in ("global", "const")
-            and not variable.is_opaque
-            and "extern" not in variable.qualifiers
+            name: variable for name, variable in self.variables.items() if variable.is_static
         }
         own_names = {name: function.name for name, function in self.functions.items()}
-        for name, variable in allocated.items():
+        outer = (Declare(self._variable_lines[name], each) for name, each in allocated.items())
+        for line, variable in (*outer, *self._inner_variables()):
             try:
                 yield variable_record(variable, own_names, allocated)
             except TranslationError as error:
-                raise error.at(self._variable_lines[name]) from None
+                raise error.at(line) from None
+
+    def _inner_variables(self) -> Iterator[Declare]:
+        """The `.global` and `.const` variables of functions. Compilers declare none there."""
+        for function in dict.fromkeys(self.functions.values()):
+            body = function.body or slice(0, 0)
+            if any(each.search(self.text, body.start, body.stop) for each in _STATIC_DECLARATIONS):
+                with suppress(TranslationError):  # Then its kernels fail, and no others.
+                    for each in parse_body(self.body_text(function), function.body_line):
+                        if isinstance(each, Declare) and each.declaration.is_static:
+                            yield each._replace(declaration=each.in_module)
 
     def _index(self) -> None:
         text = self.text
@@ -210,6 +232,7 @@ class PtxModule:
             number = re.search(rb"(?:sm|compute)_(\d{2,4})[a-z]?", header["target"])
             if not number or self.version == (0, 0):
                 raise TranslationError("expected .version, then a .target such as sm_80")
+            self.is_debug |= b"debug" in header["target"]
             if int(number[1]) > self.target:
                 self.target, self.architecture = int(number[1]), number[0].decode()
 
