@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def pytest_addoption(parser):
     parser.addoption("--apps", action="store_true", help="install and run every application")
@@ -18,3 +20,10 @@ def pytest_collection_modifyitems(config, items):
     slow = [i for i in items if here in i.path.parents and not i.get_closest_marker("quick")]
     config.hook.pytest_deselected(items=slow)
     items[:] = [item for item in items if item not in slow]
+
+
+@pytest.fixture(autouse=True)
+def private_caches(monkeypatch, tmp_path):
+    """Applications cache the kernels that they compile, which would hide how they were compiled."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # They are installed uncompiled.
