@@ -1,0 +1,139 @@
+"""Times real applications: the first result, and steady speed beside their own CPU paths.
+
+Arguments choose rows by the start of their names. A cold run starts with every cache empty, the
+application's own included.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tests.apps.compiling_subjects import array_libraries
+from tests.apps.results import PATIENCE
+from tests.apps.subjects import PROGRAMS, language_model, llama_cpp, pytorch, warp, xgboost
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.toolkit import ROOT
+
+Command = tuple[str | Path, ...]
+
+
+class Script:
+    """A program that speaks through tests/apps/programs/steady.py."""
+
+    def __init__(self, python: Path, name: str, *arguments: str) -> None:
+        self._program = python, PROGRAMS / name
+        self._arguments = arguments
+
+    def first_result(self) -> float:
+        return seconds_until(b"result", *self._command("cuda"), "untimed")
+
+    def rate(self, device: str) -> tuple[float, str]:
+        _, rate, unit = output_of(*self._command(device)).splitlines()[-1].split(maxsplit=2)
+        return float(rate), unit
+
+    def _command(self, device: str) -> Command:
+        launcher = [ZLUDA_RUN] if device == "cuda" else []
+        return *launcher, *self._program, device, *self._arguments
+
+
+class Llama:
+    """`workload` is llama-bench's. The first result is the token that follows `prompt`."""
+
+    def __init__(self, prompt: str, *workload: str) -> None:
+        self._tools = llama_cpp() / "bin"
+        self._model = "--model", language_model()
+        self._prompt = "--prompt", prompt, "--no-display-prompt", "-no-cnv"
+        self._workload = *workload, "--flash-attn", "1", "--repetitions", "2"
+
+    def first_result(self) -> float:
+        command = self._tools / "llama-completion", *self._model, *self._prompt, "-n", "1"
+        return seconds_until(b"", ZLUDA_RUN, *command)
+
+    def rate(self, device: str) -> tuple[float, str]:
+        # It links the driver, so even its CPU back end needs the product, with no device in sight.
+        hidden = () if device == "cuda" else ("env", "CUDA_VISIBLE_DEVICES=")
+        command = self._tools / "llama-bench", *self._model, *self._workload, "--output", "json"
+        (row,) = json.loads(output_of(*hidden, ZLUDA_RUN, *command))
+        return row["avg_ts"], "tokens/s"
+
+
+_PYTHON = "bin/python"
+_PARAGRAPH = " ".join((ROOT / "LICENSE").read_text().split()[:80])
+
+APPLICATIONS: dict[str, Callable[[], Script | Llama]] = {
+    "llama.cpp, generation": lambda: Llama("The capital of France is", "-p", "0", "-n", "16"),
+    "llama.cpp, prompt": lambda: Llama(_PARAGRAPH, "-p", "96", "-n", "0"),
+    "PyTorch, perceptron": lambda: Script(pytorch() / _PYTHON, "pytorch_training.py"),
+    "PyTorch, transformer": lambda: Script(
+        pytorch() / _PYTHON, "pytorch_training.py", "transformer"
+    ),
+    "XGBoost": lambda: Script(xgboost() / _PYTHON, "xgboost_training.py"),
+    "Warp": lambda: Script(warp() / _PYTHON, "warp_simulation.py"),
+    "CuPy, element-wise": lambda: Script(array_libraries(), "cupy_arrays.py"),
+    "CuPy, reductions": lambda: Script(array_libraries(), "cupy_arrays.py", "reductions"),
+}
+
+
+def output_of(*command: str | Path) -> str:
+    process = run(*command, timeout=PATIENCE)
+    assert_passed(process)
+    return process.stdout
+
+
+def seconds_until(text: bytes, *command: str | Path) -> float:
+    """From the start of a command until its output holds `text`. It then runs to its end."""
+    start, output = time.perf_counter(), b""
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        assert process.stdout
+        while more := os.read(process.stdout.fileno(), 1 << 16):
+            if text in (output := output + more):
+                break
+        seconds = time.perf_counter() - start
+        process.communicate()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return seconds
+
+
+def print_row(name: str, application: Script | Llama) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(HOME=folder, XDG_CACHE_HOME=folder, ZLUDA_CACHE_DIR=f"{folder}/zluda")
+        cold, warm = application.first_result(), application.first_result()
+        (ours, unit), (theirs, _) = application.rate("cuda"), application.rate("cpu")
+    speeds = f"{ours:10.4g} {theirs:10.4g} {ours / theirs:6.2f}"
+    print(f"{name:22} {cold:7.1f} {warm:7.2f} {speeds}  {unit}", flush=True)
+
+
+def print_import_cost() -> None:
+    command = pytorch() / _PYTHON, "-c", "import torch; print('imported', flush=True)"
+    rounds = [
+        (seconds_until(b"imported", *command), seconds_until(b"imported", ZLUDA_RUN, *command))
+        for _ in range(4)
+    ]
+    alone, ours = map(min, zip(*rounds, strict=True))
+    print(f"import torch: {alone:.2f} s alone, {ours:.2f} s under zluda-run")
+
+
+def main() -> None:
+    starts = tuple(word.lower() for word in sys.argv[1:]) or ("",)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Installing comes first, since it needs the user's own home.
+    chosen = {
+        name: make() for name, make in APPLICATIONS.items() if name.lower().startswith(starts)
+    }
+    if "import torch".startswith(starts):
+        print_import_cost()
+    print(f"{'':22} {'cold, s':>7} {'warm, s':>7} {'ours':>10} {'its CPU':>10} {'ratio':>6}")
+    for name, application in chosen.items():
+        print_row(name, application)
+
+
+if __name__ == "__main__":
+    main()
