@@ -20,7 +20,8 @@ __all__ = ["Failure", "Image", "Module", "TranslationFailure", "Translator", "no
 _LISTINGS = ("ptx", "show")
 """Topics whose answers are for people to read, and not worth their room in the cache."""
 _REBUILD_ADVICE = (
-    "rebuild it with PTX: nvcc -arch=sm_80, or -gencode arch=compute_80,code=compute_80"
+    "rebuild it with nvcc -arch=sm_80, or install a build that has PTX, "
+    "such as conda-forge's PyTorch 2.10"
 )
 _CACHED_CUBIN_ADVICE = (
     "if the program cached it in a run on NVIDIA's driver, delete that cache; else build it with "
