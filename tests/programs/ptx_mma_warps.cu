@@ -24,7 +24,7 @@ __global__ void multiply(const Factor *a, const Factor *b, Sum *c) {
     store_matrix_sync(c + warp * M * N, sum, N, mem_row_major);
 }
 
-// Whole numbers are summed exactly. With a `spread` of exponents, the bound of docs/ptx.md must hold.
+// Whole numbers are summed exactly. With a `spread` of exponents, the bound of tensor cores must hold.
 template <int M, int N, class Factor, class Sum> void check(int least, int range, int spread = 0) {
     auto sample = [=](int i) {
         return ldexpf(least + int(scramble(i) % range), -int(scramble(~i) % (spread + 1)));

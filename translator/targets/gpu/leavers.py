@@ -41,7 +41,7 @@ def write_instead_of_waiting(lanes: Uniformity) -> bool:
 def _turnings(lanes: Uniformity, goals: list[Block]) -> Iterator[Block]:
     """Where only some of the lanes go, and from where no way leads to the goals."""
     ahead = _leading_to(lanes, goals)
-    for fork in (block for block in ahead if len(block.successors) > 1):
+    for fork in (block for block in ahead if not ahead.isdisjoint(block.successors)):
         if fork in lanes.divergent or lanes.schedule.waiting.get(fork):
             yield from (target for target in fork.successors if target not in ahead)
 
