@@ -32,18 +32,21 @@ AMD_TARGETS = {
 }
 """With the lanes of their waves."""
 NVIDIA_TARGETS = {
-    75: 78,
-    80: 78,
-    86: 78,
-    87: 78,
-    89: 78,
-    90: 78,
+    75: 81,
+    80: 81,
+    86: 81,
+    87: 81,
+    89: 81,
+    90: 81,
     100: 86,
     103: 88,
     120: 87,
     121: 88,
 }
-"""The number in `sm_NN`, with the PTX version that is written for it, times ten."""
+"""The number in `sm_NN`, with the PTX version that is written for it, times ten.
+
+8.1 is the first in which a kernel's parameters may take more than 4 KB.
+"""
 
 
 @record
