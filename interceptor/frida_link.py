@@ -32,7 +32,7 @@ class Link:
 
     def attach(self, thread: int) -> "Any":
         """A session. Frida borrows `thread` to load its agent, so that one should hold no lock."""
-        _check_not_traced(thread)
+        require_untraced(thread)
         limit = self.frida.Cancellable()
         start_new_thread(_cancel_in_time, (limit,))
         limit.push_current()
@@ -65,14 +65,14 @@ def _extension_module() -> "Any":
     return loader.create_module(ModuleSpec("_frida", loader, origin=path))
 
 
-def _check_not_traced(thread: int) -> None:
+def require_untraced(thread: int) -> None:
     """Frida would only time out."""
     with open(f"/proc/{thread}/status", "rb") as status:
         tracer = next(int(line.split()[1]) for line in status if line.startswith(b"TracerPid:"))
     if tracer:
         raise InterceptorError(
             f"a debugger or tracer (process {tracer}) is already using ptrace on it",
-            "start it without the debugger, and use `gdb -p PID` once it runs",
+            "detach the debugger first",
         )
 
 
@@ -84,8 +84,7 @@ def forbidden() -> InterceptorError:
     if scope != "0":
         return InterceptorError(
             f"ptrace is forbidden (kernel.yama.ptrace_scope is {scope})",
-            "`zluda-run` needs a scope of 1 or 0. `zluda attach` needs 0, or a process that calls "
-            "prctl(PR_SET_PTRACER). Set it with `sudo sysctl kernel.yama.ptrace_scope=N`",
+            "run this as root, or allow it with `sudo sysctl kernel.yama.ptrace_scope=0`",
         )
     return InterceptorError(
         "ptrace is forbidden",

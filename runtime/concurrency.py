@@ -13,6 +13,8 @@ Text = Annotated[int | bytes, ctypes.c_int64]
 """The address of a C string, for which native code can write a literal."""
 
 SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV = 4, 5, 7, 8, 11
+ASYNCHRONOUS_SIGNALS = ~sum(1 << n - 1 for n in (SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV))
+"""The first word of a `SignalSet`. Blocking the others makes the kernel drop their handlers."""
 
 _CLOCK_MONOTONIC = 1
 _FUTEX, _FUTEX_WAIT, _FUTEX_WAKE = 202, 128, 129

@@ -168,6 +168,14 @@ def test_a_busy_process_outlives_many_attaches_and_their_deaths(request):
         assert finish(process) == ["squares 0"]
 
 
+def test_a_process_whose_threads_never_sleep(request):
+    with waiting(ZLUDA_RUN, subjects.program(), "never-sleep", "squares") as process:
+        for _ in range(30 if request.config.getoption("--thorough") else 2):
+            assert_passed(attach(process))
+        process.terminate()
+        assert finish(process) == ["squares 0"]
+
+
 def test_another_driver_is_watched_but_not_replaced(tmp_path):
     trace = tmp_path / "trace.json"
     with waiting(subjects.driver_program(), subjects.other_driver(), "pause") as process:
@@ -203,4 +211,5 @@ def test_process_that_is_stopped_or_already_watched():
         assert "another `zluda attach`" in refusal_of(process.pid)
     with waiting(subjects.opener(), "pause") as process:
         process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
         assert "kill -CONT" in refusal_of(process.pid)

@@ -1,6 +1,7 @@
 """What /proc tells about a running process: what it has loaded, and how to attach to it."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +14,14 @@ from interceptor.kit import Kit
 # These end with EINTR when their thread is stopped: epoll_wait and its kin, sigtimedwait, semop.
 _NOT_RESTARTED = {"232", "281", "441", "128", "65", "220"}
 _SAMPLE_SECONDS = 0.01
-_SAMPLES = 30
+_SAMPLES = 5
 _LONGEST_WAIT_SECONDS = 2
 _RUN_NANOSECONDS = 100_000
 
 
 class _Mapping(NamedTuple):
     start: int
+    end: int
     access: str
     offset: int
     path: str
@@ -62,15 +64,23 @@ class Process:
         """The path of the libcuda that it has loaded."""
         return next((each for each in self.modules if "/libcuda.so" in each), None)
 
-    def quiet_thread(self) -> int:
-        """A thread to lend to Frida. One that is stopped inside `malloc` would deadlock it."""
+    def threads(self) -> list[int]:
+        return [int(thread.name) for thread in self._threads()]
+
+    def code(self, pattern: re.Pattern[str]) -> list[range]:
+        """The addresses of the code of the files whose paths match."""
+        mappings = (each for each in self._mappings() if "x" in each.access)
+        return [range(each.start, each.end) for each in mappings if pattern.search(each.path)]
+
+    def sleeper(self) -> int | None:
+        """A thread that is in a long sleep."""
         asleep: dict[int, _Sleep] = {}
         for _ in range(_SAMPLES):
             before, asleep = asleep, self._sleepers()
             if still := [thread for thread in asleep if asleep[thread] == before.get(thread)]:
                 return min(still, key=lambda thread: asleep[thread].ends_when_stopped)
             time.sleep(_SAMPLE_SECONDS)
-        return next(iter(asleep), self.pid)
+        return None
 
     def await_progress(self) -> None:
         """Until each thread has slept or run, and so has left any hook that was just removed."""
@@ -121,10 +131,10 @@ class Process:
     def _mappings(self) -> list[_Mapping]:
         """Those of files, in rising order."""
         lines = os.fsdecode((self.folder / "maps").read_bytes()).split("\n")
-        rows = (line.split(maxsplit=5) for line in lines if " /" in line)
+        rows = (line.replace("-", " ", 1).split(maxsplit=6) for line in lines if " /" in line)
         return [
-            _Mapping(int(span.partition("-")[0], 16), access, int(offset, 16), path)
-            for span, access, offset, _, _, path in rows
+            _Mapping(int(start, 16), int(end, 16), access, int(offset, 16), path)
+            for start, end, access, offset, _, _, path in rows
         ]
 
     def _sleepers(self) -> dict[int, _Sleep]:

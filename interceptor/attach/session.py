@@ -13,6 +13,7 @@ from typing import Any
 
 from interceptor import agent
 from interceptor.attach.messages import Image, Report, Request, State
+from interceptor.attach.parking import quiet_thread
 from interceptor.attach.process import Process
 from interceptor.errors import InterceptorError
 from interceptor.frida_link import Link
@@ -48,7 +49,8 @@ class _Session:
         self._inbox: SimpleQueue[tuple[dict[str, Any], bytes | None] | None] = SimpleQueue()
         self._agent_stays = False
         self._link = Link()
-        self._session = self._link.attach(process.quiet_thread())
+        with quiet_thread(process) as thread:
+            self._session = self._link.attach(thread)
         self._session.on("detached", lambda *_: self._inbox.put(None))
         self._watcher: Any = None
         self._read_report: Callable[[dict[str, Any]], Report] = lambda fields: Report(**fields)

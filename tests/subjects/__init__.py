@@ -1,5 +1,6 @@
 """Small programs for the tests of interception and of `zluda attach`, in their many link modes."""
 
+import uuid
 from pathlib import Path
 
 from tests.support.toolkit import TOOLKITS, build
@@ -21,6 +22,18 @@ def program(*flags, cuda=13, compile_flags=()):
     """`caller.c` with `squares.cu` inside."""
     code = squares_object(cuda, compile_flags)
     return build(_CALLER, code, flags=["-DLINKED", *flags], cuda=cuda, name="caller")
+
+
+def unseen_program(folder):
+    """A `program` that needs a plan and a translation, whatever the cache holds."""
+    data = program(compile_flags=["--no-compress"]).read_bytes()
+    parameter = b"_Z6squarePi_param_0"
+    assert parameter in data
+    folder.mkdir(exist_ok=True)
+    path = folder / uuid.uuid4().hex[-18:]
+    path.write_bytes(data.replace(parameter, b"p" + path.name.encode()))
+    path.chmod(0o755)
+    return path
 
 
 def library(*flags, cuda=13):

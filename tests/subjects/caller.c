@@ -2,8 +2,10 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +82,47 @@ static void go_on_in_a_child(void) {
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : 99);
 }
 
+static void *churn(void *unused) {
+    double sum = 0, steps = 0;
+    for (; !stopping; steps++, sum += 2) free(malloc(1 << 12));
+    if (sum != 2 * steps) abort();
+    return NULL;
+}
+
+static void stop(int number) { stopping = 1; }
+
+// Two threads make `malloc` take its lock.
+static void never_sleep_until_terminated(void) {
+    pthread_t thread;
+    signal(SIGTERM, stop);
+    pthread_create(&thread, NULL, churn, NULL);
+    puts("busy");
+    churn(NULL);
+    pthread_join(thread, NULL);
+}
+
+// Runs `script` in a shell, with no environment and only the standard streams.
+static void start_bare(const char *way, char *script) {
+    char *words[] = {"sh", "-c", script, NULL}, *none[] = {NULL};
+    pid_t child;
+    clearenv();
+    closefrom(3);
+#define BY(name, ...) if (strcmp(way, #name) == 0) name(__VA_ARGS__)
+    BY(execv, "/bin/sh", words);
+    BY(execve, "/bin/sh", words, none);
+    BY(execvp, "sh", words);
+    BY(execvpe, "sh", words, none);
+    BY(fexecve, open("/bin/sh", O_RDONLY), words, none);
+    BY(execl, "/bin/sh", "sh", "-c", script, "0", "1", "2", "3", NULL);
+    BY(execlp, "sh", "sh", "-c", script, NULL);
+    BY(execle, "/bin/sh", "sh", "-c", script, "0", "1", NULL, none);
+    BY(posix_spawn, &child, "/bin/sh", NULL, NULL, words, none);
+    BY(posix_spawnp, &child, "sh", NULL, NULL, words, none);
+    BY(system, script);
+    BY(popen, script, "w");
+    wait(NULL);
+}
+
 static void obey(const char *word, const char *value) {
 #define ON(text) if (strncmp(word, text, strlen(text)) == 0)
     ON("squares") printf("squares %d\n", CALL(squares));
@@ -93,6 +136,8 @@ static void obey(const char *word, const char *value) {
     ON("pause") puts("paused"), getchar();
     ON("busy") stay_busy_until_a_line_comes();
     ON("end-main-thread") setvbuf(stdout, NULL, _IOFBF, 1024), puts("flushed"), pthread_exit(NULL);
+    ON("never-sleep") never_sleep_until_terminated();
+    ON("start-bare=") start_bare(value, strdup(getenv("SCRIPT")));
     ON("sigwait") take_termination_by_waiting();
     ON("watch-children") signal(SIGCHLD, count_child_signal);
     ON("children") printf("children %d %d\n", child_signals, wait(NULL));
