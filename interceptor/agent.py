@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import cast
 
-from interceptor.gate import attachment, entries, helpers, modules
+from interceptor.gate import attachment, entries, helpers, modules, refusals
 from interceptor.kit import Kit
 from runtime.cache import PRODUCT_ROOT
 from runtime.native import Linked
@@ -16,7 +16,7 @@ GATE_EXPORTS = {
     "endAttaching": attachment.end_attaching,
     "holdsCuda": modules.holds_cuda,
     "libraryEntry": entries.LIBRARY_ENTRY,
-    "refuse": attachment.refuse,
+    "refuse": refusals.refuse,
     "release": helpers.release,
     "stubs": entries.STUBS,
 }

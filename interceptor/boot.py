@@ -5,14 +5,18 @@ import os
 
 import runtime.start
 from interceptor.gate import entries
-from runtime import libc, observe
+from interceptor.kit import Kit
+from runtime import cache, libc, observe
 from runtime.native import address, bind, live
+from runtime.worker_client import Worker
 
 
-def start(library_path: str, prefix: str, python: str, fingerprint: str) -> None:
+def start(folder: str, prefix: str, python: str, library_path: str, fingerprint: str) -> None:
     """If this fails, the gate finds no observer and makes every CUDA call fail."""
+    kit = Kit(folder)
+    cache.pinned, Worker.library_path = kit.cache, library_path
     flags = libc.RTLD_NOW | libc.RTLD_NOLOAD
-    library = libc.dlmopen(libc.LM_ID_BASE, os.fsencode(library_path), flags)
+    library = libc.dlmopen(libc.LM_ID_BASE, os.fsencode(kit.runtime), flags)
     bind(library)  # The library needs the gate, so the gate's symbols are found through it.
     try:
         runtime.start.start(

@@ -1,15 +1,23 @@
 """Builds a kit: compiles and links the gate, the runtime's native code and the stand-ins."""
 
-import fcntl
 import os
 import sys
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import rmtree
 
 from interceptor import agent, stand_ins
 from interceptor.errors import InterceptorError
-from interceptor.gate import attachment, constants, entries, environment, interpreter, modules
+from interceptor.gate import (
+    attachment,
+    children,
+    constants,
+    entries,
+    interpreter,
+    modules,
+    patching,
+)
 from interceptor.kit import GATE_SONAME, Kit
 from interceptor.private_python import PREFIX, PrivatePython, private_name
 from runtime import cache
@@ -26,7 +34,7 @@ _HELPER_SCRIPT = """import sys
 sys.path += {path!a}
 sys.pycache_prefix = {bytecode!a}
 import interceptor.helper
-interceptor.helper.main({agent!a}, *sys.argv[1:])
+interceptor.helper.main({kit!a}, *sys.argv[1:])
 """
 _BOOT_SCRIPT = """import sys
 sys.pycache_prefix = {bytecode!a}
@@ -35,28 +43,35 @@ interceptor.boot.start(*{arguments!a})
 """
 
 
-def build(kit: Kit) -> None:
-    """Of several first runs one builds, and the others wait for it."""
-    _check_system(kit)
+def main(folder: str) -> None:
+    """Runs in a process of its own: see `upkeep.py`. The environment is what Python needs."""
+    kit = Kit(folder)
+    cache.pinned = kit.cache
     try:
-        os.makedirs(os.path.dirname(kit.folder), mode=0o700, exist_ok=True)
-        os.makedirs(kit.folder, mode=0o700, exist_ok=True)
-        with open(f"{kit.folder}/lock", "wb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not os.path.exists(kit.finished):
-                _write_runtime(kit)
-                _write_gate(kit)
-                for name, library in stand_ins.libraries():
-                    cache.write_atomically(f"{kit.libraries}/{name}", library)
-                settings = agent.redirection(kit.preloaded_gate)
-                script = agent.source(["libc", "gate", "redirect", "start"], settings)
-                cache.write_atomically(kit.agent, script.encode())
-                cache.write_atomically(kit.finished, b"")
+        _build(kit)
+    except (InterceptorError, cache.CacheError) as error:
+        sys.exit(str(error))
     except OSError as error:
-        raise InterceptorError(
-            f"cannot write to {kit.folder}: {error.strerror}",
-            "set ZLUDA_CACHE_DIR to a folder of your own that has 20 MB free",
-        ) from None
+        advice = "set ZLUDA_CACHE_DIR to a folder of your own that has 20 MB free"
+        sys.exit(str(InterceptorError(f"cannot write to {folder}: {error.strerror}", advice)))
+
+
+def _build(kit: Kit) -> None:
+    _check_system(kit)
+    rmtree(kit.bytecode, ignore_errors=True)
+    cache.make_private(kit.bytecode)
+    _write_runtime(kit)
+    _write_gate(kit)
+    for name, library in stand_ins.libraries():
+        cache.write_atomically(f"{kit.libraries}/{name}", library)
+    settings = agent.redirection(kit.preloaded_gate)
+    script = agent.source(["libc", "gate", "redirect", "start"], settings)
+    cache.write_atomically(kit.agent, script.encode())
+    # After a crash of the machine, a file can have its size and time but not its contents.
+    for entry in kit.files():
+        with open(entry, "rb") as file:
+            os.fsync(file)
+    cache.write_atomically(kit.finished, kit.seal())
 
 
 def _check_system(kit: Kit) -> None:
@@ -77,11 +92,12 @@ def _check_system(kit: Kit) -> None:
 
 def _write_gate(kit: Kit) -> None:
     script = f"{kit.folder}/helper.py"
-    text = _HELPER_SCRIPT.format(path=_our_path(), bytecode=_bytecode_folder(kit), agent=kit.agent)
+    text = _HELPER_SCRIPT.format(path=_our_path(), bytecode=_bytecode_folder(kit), kit=kit.folder)
     cache.write_atomically(script, text.encode())
     strings = _strings(
         {
             constants.HOST_PYTHON: sys.executable,
+            constants.HOST_LIBRARY_PATH: f"LD_LIBRARY_PATH={_library_path()}",
             constants.HELPER_SCRIPT: script,
             constants.LIBRARY_FOLDER: kit.libraries,
             constants.RUNTIME_LIBRARY: kit.runtime,
@@ -91,7 +107,7 @@ def _write_gate(kit: Kit) -> None:
     core = [entries, modules, *agent.GATE_EXPORTS.values()]
     passive = link(compile_library(core), init=agent.symbol(entries.prepare))
     cache.write_atomically(kit.passive_gate, passive)
-    code = compile_library([*core, attachment, environment])
+    code = compile_library([*core, attachment, children, patching])
     preloaded = link(code, init=agent.symbol(attachment.enter_process), init_first=True)
     cache.write_atomically(kit.preloaded_gate, preloaded)
 
@@ -99,7 +115,7 @@ def _write_gate(kit: Kit) -> None:
 def _write_runtime(kit: Kit) -> None:
     python = PrivatePython(kit.python)
     python_files = python.build()
-    arguments = (kit.runtime, PREFIX, sys.executable, cache.fingerprint())
+    arguments = (kit.folder, PREFIX, sys.executable, _library_path(), cache.fingerprint())
     strings = {
         constants.PRIVATE_PROGRAM: python.program,
         constants.BOOT_SCRIPT: _BOOT_SCRIPT.format(
@@ -123,6 +139,10 @@ def _strings(values: dict[Extern, str]) -> bytes:
     )
 
 
+def _library_path() -> str:
+    return os.environ.get("LD_LIBRARY_PATH", "")
+
+
 def _our_path() -> list[str]:
     """The helper runs without `site`, for speed, and must not see the user's PYTHONPATH."""
     specs = (find_spec(name) for name in ("frida", "numpy", "capstone", "elftools"))
@@ -132,4 +152,4 @@ def _our_path() -> list[str]:
 
 def _bytecode_folder(kit: Kit) -> str | None:
     """A read-only installation may have come without bytecode."""
-    return None if os.access(cache.PRODUCT_ROOT, os.W_OK) else f"{kit.folder}/bytecode"
+    return None if os.access(cache.PRODUCT_ROOT, os.W_OK) else kit.bytecode

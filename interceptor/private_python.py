@@ -4,12 +4,14 @@
 """
 
 import io
+import json
 import os
 import subprocess
 import sys
-import sysconfig
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
@@ -18,14 +20,34 @@ from runtime.cache import PRODUCT_ROOT, write_atomically
 
 PREFIX = "QX"
 
-_LIST_EXTENSIONS = """
+_DESCRIBE = """
 import sys
 sys.path.append(sys.argv[1])
 import interceptor.boot
-for module in sys.modules.values():
-    if getattr(module, "__file__", "").endswith(".so"):
-        sys.stdout.buffer.write(sys.modules["os"].fsencode(module.__file__) + b"\\0")
+files = [getattr(module, "__file__", "") for module in sys.modules.values()]
+import json, sysconfig
+get = sysconfig.get_config_var
+json.dump([
+    get("LDVERSION"),
+    [f"{root}/{part}" for root in (f"{sys.base_prefix}/lib", get("LIBDIR"))
+        for part in ("", get("MULTIARCH") or "")],
+    sysconfig.get_path("stdlib"),
+    [file for file in files if file.endswith(".so")],
+], sys.stdout)
 """
+
+
+class Installation(NamedTuple):
+    release: str
+    library_folders: list[str]
+    standard_library: str
+    extension_modules: list[str]
+    """Those that the runtime imports."""
+
+    @property
+    def shared_library(self) -> Path | None:
+        paths = (Path(each, f"libpython{self.release}.so.1.0") for each in self.library_folders)
+        return next(filter(Path.exists, paths), None)
 
 
 class PrivatePython:
@@ -36,11 +58,13 @@ class PrivatePython:
 
     def build(self) -> list[str]:
         """Gives the paths of the interpreter's library and of its extension modules."""
-        copies = {_shared_library(): f"{self._folder}/libpython.so"}
-        copies |= {module: f"{self._folder}/{module.name}" for module in _extension_modules()}
+        python, library = find_installation(sys.executable, Path("/usr/bin").glob("python3.1[1-4]"))
+        modules = map(Path, python.extension_modules)
+        copies = {library: f"{self._folder}/libpython.so"}
+        copies |= {module: f"{self._folder}/{module.name}" for module in modules}
         for index, (source, destination) in enumerate(copies.items()):
             self._copy(source, destination, is_core=index == 0)
-        search_path = [self._folder, sysconfig.get_path("stdlib"), PRODUCT_ROOT]
+        search_path = [self._folder, python.standard_library, PRODUCT_ROOT]
         write_atomically(f"{self.program}._pth", os.fsencode("\n".join(search_path)))
         return list(copies.values())
 
@@ -94,22 +118,19 @@ def _without_sections(elf: Any, data: bytearray) -> bytes:
     return bytes(data[: max(each["p_offset"] + each["p_filesz"] for each in elf.iter_segments())])
 
 
-def _shared_library() -> Path:
-    release = sysconfig.get_config_var("LDVERSION")
-    name = f"libpython{release}.so.1.0"
-    for folder in (f"{sys.base_prefix}/lib", sysconfig.get_config_var("LIBDIR")):
-        for subfolder in ("", sysconfig.get_config_var("MULTIARCH") or ""):
-            if (path := Path(folder, subfolder, name)).exists():
-                return path
+def _describe(python: str | Path) -> Installation:
+    command = [python, "-ISc", _DESCRIBE, PRODUCT_ROOT]
+    return Installation(*json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL)))
+
+
+def find_installation(own: str, others: Iterable[Path]) -> tuple[Installation, Path]:
+    """With its shared library. The runtime needs no package, so any recent Python will do."""
+    first = _describe(own)
+    for installation in chain([first], map(_describe, others)):
+        if library := installation.shared_library:
+            return installation, library
     raise InterceptorError(
-        f"cannot find {name}, the shared library of {sys.executable}",
-        f"install it (Debian and Ubuntu: apt install libpython{release}), or install zluda with "
-        "a Python that was built with --enable-shared",
+        f"cannot find libpython{first.release}.so.1.0, the shared library of {own}",
+        f"install it (Debian and Ubuntu: apt install libpython{first.release}), or install zluda "
+        "with a Python that was built with --enable-shared",
     )
-
-
-def _extension_modules() -> list[Path]:
-    """Those that the runtime imports, as a fresh interpreter finds out."""
-    command = [sys.executable, "-ISc", _LIST_EXTENSIONS, PRODUCT_ROOT]
-    listing = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
-    return [Path(os.fsdecode(path)) for path in listing.stdout.split(b"\0") if path]

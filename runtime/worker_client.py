@@ -35,6 +35,9 @@ def start_unnoticed(command: list[str], environment: dict[bytes, bytes], channel
 class Worker:
     """`notice_after` is how many seconds of waiting, in all, a terminal may spend in silence."""
 
+    library_path = os.environ.get("LD_LIBRARY_PATH", "")
+    """What its Python needs. An application's own may lead to a C++ library too old for LLVM."""
+
     def __init__(
         self, python: str, start: Start = start_unnoticed, notice_after: float | None = 2.0
     ) -> None:
@@ -97,6 +100,7 @@ class _Channel:
             for name, value in os.environb.items()
             if not name.startswith(_FOREIGN_VARIABLES)
         }
+        environment[b"LD_LIBRARY_PATH"] = os.fsencode(Worker.library_path)
         try:
             start(command, environment, theirs.fileno())
         except OSError:

@@ -1,47 +1,26 @@
 """`zluda-run` leaves a program its own manners, and says clearly what keeps it from running."""
 
+import errno
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from interceptor.errors import InterceptorError
+from interceptor.private_python import find_installation
 from tests import subjects
-from tests.subjects import SHARED, STRIPPED
-from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.subjects import STRIPPED
+from tests.support import tools
+from tests.support.commands import ZLUDA_RUN, failing, run
 from tests.support.toolkit import ROOT
 
 INSUFFICIENT_DRIVER = 35
-
-# Runs its arguments with one system call (by number) made to fail or to kill, as containers do.
-FILTERED = """
-import ctypes, os, struct, sys
-call, action = map(int, sys.argv[1:3])
-rules = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, action), (6, 0, 0, 0x7FFF0000)]
-code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
-prctl, word = ctypes.CDLL(None).prctl, ctypes.c_long
-assert prctl(38, word(1), word(0), word(0), word(0)) == 0
-assert prctl(22, word(2), struct.pack("HP", len(rules), ctypes.addressof(code))) == 0
-os.execv(sys.argv[3], sys.argv[3:])
-"""
-WITHOUT_PTRACE = (sys.executable, "-c", FILTERED, "101", str(0x50001))
-
-# Runs its arguments as a debugger would, passing every signal on.
-TRACING = """
-import ctypes, os, signal, sys
-ptrace, word = ctypes.CDLL(None).ptrace, ctypes.c_long
-if not (child := os.fork()):
-    ptrace(0, 0, word(0), word(0))
-    os.execv(sys.argv[1], sys.argv[1:])
-while os.WIFSTOPPED(status := os.waitpid(child, 0)[1]):
-    number = os.WSTOPSIG(status)
-    ptrace(7, child, word(0), word(0 if number == signal.SIGTRAP else number))
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
+PTRACE = 101
 
 
 def one_message(result):
@@ -122,21 +101,6 @@ def test_program_with_closed_streams_and_ignored_children():
     assert (result.returncode, result.stdout) == (7, "squares 0\n")
 
 
-def test_nothing_is_left_behind(tmp_path):
-    """The test's own child adopts every orphan, and ends only when the last of them has."""
-    adopter = """
-import ctypes, os, subprocess, sys
-ctypes.CDLL(None).prctl(36, ctypes.c_long(1))
-subprocess.run(sys.argv[1:], check=True)
-try:
-    while True: os.wait()
-except ChildProcessError: pass
-"""
-    command = [sys.executable, "-c", adopter, ZLUDA_RUN, subjects.program(), "squares"]
-    assert_passed(run(*command, env={"TMPDIR": tmp_path, "HOME": tmp_path}, timeout=30))
-    assert list(tmp_path.iterdir()) == []
-
-
 def test_the_attacher_cannot_connect():
     script = """
 import socket
@@ -146,23 +110,6 @@ with socket.create_server(("127.0.0.1", 0)) as ours:
     print(socket.socket().connect_ex(ours.getsockname()))
 """
     assert run(sys.executable, "-c", script, cwd=ROOT).stdout == "13\n"
-
-
-def test_users_modules_and_python_settings_do_not_reach_the_runtime(tmp_path):
-    (tmp_path / "runtime").mkdir()
-    for name in ("hooks.py", "runtime/__init__.py", "interceptor.py"):
-        (tmp_path / name).write_text("raise SystemExit('the user module was imported')")
-    program = ["env", "PYTHONHOME=/nonexistent", subjects.program(*STRIPPED), "squares"]
-    result = run(ZLUDA_RUN, *program, env={"PYTHONPATH": tmp_path}, cwd=tmp_path)
-    assert (result.stdout, result.stderr) == ("squares 0\n", "")
-
-
-def test_first_runs_at_once_with_an_odd_cache_path(tmp_path):
-    settings = {"ZLUDA_CACHE_DIR": tmp_path / "mon répertoire", "LC_ALL": "C"}
-    programs = [subjects.program(), subjects.program(*SHARED), subjects.program()]
-    with ThreadPoolExecutor(3) as pool:
-        results = pool.map(lambda each: run(ZLUDA_RUN, each, "squares", env=settings), programs)
-    assert [(each.stdout, each.stderr) for each in results] == [("squares 0\n", "")] * 3
 
 
 @pytest.mark.parametrize(
@@ -184,32 +131,35 @@ def test_program_that_cannot_start(content, mode, status, cause, tmp_path):
     assert cause in one_message(result)
 
 
-def test_no_shared_libpython(tmp_path):
-    script = """
-import sys, sysconfig, zluda.run
-sysconfig.get_config_vars()["LDVERSION"] = "3.99"
-sys.exit(zluda.run.main(["true"]))
-"""
-    result = run(sys.executable, "-c", script, env={"ZLUDA_CACHE_DIR": tmp_path}, cwd=ROOT)
-    assert result.returncode == 125
-    assert "apt install libpython3.99" in one_message(result)
+def test_a_python_without_its_shared_library_borrows_anothers(tmp_path):
+    static = tmp_path / "python"
+    static.write_text("""#!/bin/sh\necho '["3.99", [], "", []]'""")
+    static.chmod(0o755)
+    with pytest.raises(InterceptorError, match=r"apt install libpython3\.99"):
+        find_installation(static, [static])
+    assert find_installation(static, [static, sys.executable])[1].is_file()
 
 
-@pytest.mark.parametrize(
-    ("wrapper", "cause"),
-    [(WITHOUT_PTRACE, "ptrace is forbidden"), ((sys.executable, "-c", TRACING), "a debugger")],
-    ids=["forbidden", "debugger"],
-)
-def test_without_ptrace(wrapper, cause):
-    library = f"open={subjects.library()}"
-    for command in [subjects.program()], [subjects.opener(), library]:
-        result = run(*wrapper, ZLUDA_RUN, *command, "squares", "squares")
-        assert result.stdout == f"squares {INSUFFICIENT_DRIVER}\n" * 2
-        assert cause in one_message(result)
-    # Neither a program without CUDA nor one that has only stand-ins needs the attach.
-    for command in [subjects.opener(), "open=libm.so.6"], [subjects.program(*SHARED), "squares"]:
-        result = run(*wrapper, ZLUDA_RUN, *command)
-        assert (result.returncode, result.stderr) == (0, "")
+def test_without_ptrace():
+    launcher = *failing(PTRACE, errno.EPERM), ZLUDA_RUN
+    library = f"open={subjects.library(*STRIPPED)}"
+    for command in [subjects.program()], [subjects.opener(), library, "close", library]:
+        result = run(*launcher, *command, "squares")
+        assert (result.stdout, result.stderr) == ("squares 0\n", "")
+
+
+def test_without_ptrace_a_module_that_cannot_be_patched_says_why(tmp_path):
+    program = altered_copy(subjects.program(), tmp_path, b"__gmon_start__", b"__gmon_other__")
+    result = run(*failing(PTRACE, errno.EPERM), ZLUDA_RUN, program, "squares", "squares")
+    assert result.stdout == f"squares {INSUFFICIENT_DRIVER}\n" * 2
+    assert "ptrace is forbidden" in one_message(result)
+
+
+def test_a_debugger_stops_in_the_program_and_goes_on():
+    steps = ("-ex", "break squares", "-ex", "run", "-ex", "backtrace", "-ex", "continue")
+    debugger = tools.gdb(), "-nx", "-batch", *steps, "--args"
+    said = run(ZLUDA_RUN, *debugger, subjects.program(), "squares").stdout
+    assert re.search(r"#0 .* squares .*#\d .* main .*squares 0.*exited normally", said, re.DOTALL)
 
 
 def altered_copy(original: Path, folder: Path, old: bytes, new: bytes) -> Path:

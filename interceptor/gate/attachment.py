@@ -5,18 +5,16 @@ Frida cannot attach while the loader's lock is held, so waiting to see what gets
 
 from typing import Annotated
 
-from interceptor.gate import entries, environment, helpers, modules
+from interceptor.gate import children, entries, helpers, modules, patching, refusals, rescue
 from interceptor.helper import ATTACHED
 from runtime import libc
-from runtime.concurrency import SignalSet
+from runtime.concurrency import ASYNCHRONOUS_SIGNALS, SignalSet
 from runtime.native import (
     Array,
     Record,
     Routine,
     address,
-    atomic_add,
     atomic_compare_exchange,
-    atomic_exchange,
     atomic_load,
     atomic_store,
     i32,
@@ -31,38 +29,19 @@ from runtime.native import (
 )
 
 _NO_ANSWER = b"cannot take over CUDA calls: the attacher did not start, or did not answer in time"
-_PATIENCE_MS = 20_000
 _SETTLED = -1
-# Blocking SIGILL, SIGTRAP, SIGBUS, SIGFPE or SIGSEGV would make the kernel drop their handlers.
-_ASYNCHRONOUS_SIGNALS = ~sum(1 << (number - 1) for number in (4, 5, 7, 8, 11))
-_EVERY_MODULE = 0
-
-
-@record
-class _Refusal(Record):
-    """A module whose cudart is still NVIDIA's own, and the message that says why."""
-
-    base: int
-    message: int
-    next: int
 
 
 @record
 class _State(Record):
     attaching: int
     """The id of the process that is attaching, which a forked child does not wait for."""
-    refusals: int
     next_dlopen: int
 
 
 @record
 class _Digits(Record):
     text: Annotated[Array[u8], 16]
-
-
-@record
-class _Count(Record):
-    value: i32
 
 
 _STATE = static(_State, "zluda.attachment")
@@ -72,36 +51,13 @@ _STATE = static(_State, "zluda.attachment")
 def enter_process(count: i32, values: int, variables: int) -> None:
     """The preloaded gate's initializer, which runs before even libc's."""
     entries.prepare()
-    environment.prepare()
+    children.prepare(variables)
     if modules.any_holds_cuda():
         arguments = local(modules.Arguments)
         arguments.count, arguments.values, arguments.environment = count, values, variables
         modules.initialize_libc(arguments)
         _attach_once(True)
-        _explain_refusal(_EVERY_MODULE)
         store(i32, libc.errno_location(), 0)
-
-
-@native
-def refuse(base: int, message: int) -> None:
-    """Keep the module at `base` from loading a driver, and say `message` when it tries."""
-    refusal = _Refusal.at(libc.calloc(1, sizeof(_Refusal)))
-    refusal.base, refusal.message, refusal.next = base, libc.strdup(message), _STATE.refusals
-    atomic_store(_STATE.refusals, address(refusal))
-
-
-@native
-def _explain_refusal(base: int) -> bool:
-    following = atomic_load(_STATE.refusals)
-    while following != 0:
-        refusal = _Refusal.at(following)
-        if refusal.base in (base, _EVERY_MODULE):
-            message = atomic_exchange(refusal.message, 0)
-            if message != 0:
-                libc.dprintf(libc.STANDARD_ERROR, b"zluda: %s\n", message)
-            return True
-        following = refusal.next
-    return False
 
 
 @native
@@ -131,32 +87,24 @@ def _attach_once(boots_meanwhile: bool) -> None:
 
 @native
 def _attach(boots_meanwhile: bool) -> None:
-    attacher, thread, ended = local(helpers.Helper), local(_Digits), local(_Count)
+    attacher, thread, ended = local(helpers.Helper), local(_Digits), local(rescue.Count)
     libc.snprintf(thread, sizeof(_Digits), b"%d", libc.gettid())
     helpers.begin(attacher, address(b"attach"), address(thread))
     if boots_meanwhile:  # The attacher takes about as long to get ready.
         entries.boot()
     # Frida's threads inherit this mask, so they never take a signal meant for the application.
     blocked, before = local(SignalSet), local(SignalSet)
-    blocked.words[0] = _ASYNCHRONOUS_SIGNALS
+    blocked.words[0] = ASYNCHRONOUS_SIGNALS
     libc.pthread_sigmask(libc.SIG_BLOCK, blocked, before)
-    answer = helpers.finish(attacher, True, _PATIENCE_MS)
-    if load(u8, answer) == 0:
-        refuse(_EVERY_MODULE, address(_NO_ANSWER))
-    elif libc.sscanf(answer, ATTACHED, ended) == 1:
-        _forget_threads(ended.value)
+    answer = rescue.await_attacher(attacher)
+    if libc.sscanf(answer, ATTACHED, ended) == 1:
+        rescue.forget_threads(ended.value)
     else:
-        refuse(_EVERY_MODULE, answer)
+        # The refusal is left to a module that gives the gate no chance to patch it.
+        refusals.refuse(refusals.EVERY_MODULE, answer if load(u8, answer) else address(_NO_ANSWER))
+        patching.STATE.is_needed = True
     libc.free(answer)
     libc.pthread_sigmask(libc.SIG_SETMASK, before, 0)
-
-
-@native
-def _forget_threads(count: i32) -> None:
-    """glibc did not see them end, and calls `exit` when the last thread that it knows of does."""
-    known = libc.dlsym(libc.RTLD_DEFAULT, b"__nptl_nthreads")
-    if known != 0:
-        atomic_add(_Count.at(known).value, -count)
 
 
 @native
@@ -170,9 +118,7 @@ def _before_dlopen(path: int, flags: i32, caller: int) -> int:
         saved_errno = load(i32, libc.errno_location())
         _attach_once(False)
         store(i32, libc.errno_location(), saved_errno)
-    if _STATE.refusals != 0 and libc.strstr(path, b"libcuda.so") != 0 and _is_refused(caller):
-        return address(_find_no_driver)
-    return _STATE.next_dlopen
+    return address(refusals.find_no_driver) if refusals.bars(path, caller) else _STATE.next_dlopen
 
 
 @native
@@ -183,18 +129,12 @@ def _is_frida(caller: int) -> bool:
 
 
 @native
-def _is_refused(caller: int) -> bool:
-    module = local(libc.AddressInfo)
-    if libc.dladdr(caller, module) == 0:
-        return False
-    return modules.holds_cuda(module.base) != 0 and _explain_refusal(module.base)
+def _sanitizer_options() -> int:
+    """AddressSanitizer would refuse to follow the gate, and take the interpreter for a leak."""
+    return address(b"verify_asan_link_order=0:detect_leaks=0")
 
 
-@native
-def _find_no_driver() -> int:
-    """cudart then answers every call with cudaErrorInsufficientDriver."""
-    return libc.dlmopen(libc.LM_ID_BASE, b"/dev/null/libcuda.so.1", libc.RTLD_NOW)
-
+SANITIZER_OPTIONS = Routine("__asan_default_options", "jmp {ours}", ours=_sanitizer_options)
 
 # A jump, not a call: the loader takes RUNPATH and $ORIGIN from the module that it will return to.
 DLOPEN = Routine(

@@ -3,6 +3,7 @@
 from runtime.native import Extern, Routine
 
 HOST_PYTHON = Extern("zluda.host_python")
+HOST_LIBRARY_PATH = Extern("zluda.host_library_path")
 HELPER_SCRIPT = Extern("zluda.helper_script")
 LIBRARY_FOLDER = Extern("zluda.library_folder")
 RUNTIME_LIBRARY = Extern("zluda.runtime_library")

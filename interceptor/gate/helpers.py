@@ -11,13 +11,11 @@ from runtime.native import (
     address,
     i16,
     i32,
-    load,
     local,
     native,
     record,
     store,
     u8,
-    u64,
 )
 
 _AF_UNIX, _STREAM_CLOSED_ON_EXEC = 1, 0x80001
@@ -27,11 +25,10 @@ _POLLIN = 1
 _PR_SET_PTRACER = 0x59616D61
 _SIGKILL = 9
 _CHUNK_BYTES = 16 << 10
-_PRELOAD = b"LD_PRELOAD="
 
 
 @record
-class _Command(Record):
+class _Strings(Record):
     words: Annotated[Array[int], 8]
 
 
@@ -96,40 +93,18 @@ def release(answer: int) -> None:
 
 @native
 def _start(task: int, argument: int, socket: i32) -> int:
-    command = local(_Command)
+    command = local(_Strings)
     command.words[0] = address(constants.HOST_PYTHON)
     command.words[1] = address(b"-IS")
     command.words[2] = address(constants.HELPER_SCRIPT)
     command.words[3] = task
     command.words[4] = argument
-    environment = _environment_without_preloads()
+    environment = local(_Strings)  # Nothing of the application's, which might not suit Python.
+    environment.words[0] = address(constants.HOST_LIBRARY_PATH)
     channel = libc.fcntl(socket, _DUPLICATE_CLOSED_ON_EXEC, 3)
-    process = start_detached(address(command), environment, channel)
+    process = start_detached(address(command), address(environment), channel)
     libc.close(channel)
-    libc.free(environment)
     return process
-
-
-@native
-def _environment_without_preloads() -> int:
-    theirs = load(u64, address(libc.environ))
-    count = entry_count(theirs)
-    ours = libc.calloc(count + 1, 8)
-    kept = 0
-    for index in range(count):
-        entry = load(u64, theirs + 8 * index)
-        if libc.strncmp(entry, _PRELOAD, libc.strlen(_PRELOAD)) != 0:
-            store(u64, ours + 8 * kept, entry)
-            kept += 1
-    return ours
-
-
-@native
-def entry_count(environment: int) -> int:
-    count = 0
-    while environment != 0 and load(u64, environment + 8 * count) != 0:
-        count += 1
-    return count
 
 
 @native

@@ -10,6 +10,17 @@ from pathlib import Path
 ZLUDA = Path(sys.executable).with_name("zluda")
 ZLUDA_RUN = Path(sys.executable).with_name("zluda-run")
 
+_FILTERED = """
+import ctypes, os, struct, sys
+call, action = map(int, sys.argv[1:3])
+rules = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, action), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+prctl, word = ctypes.CDLL(None).prctl, ctypes.c_long
+assert prctl(38, word(1), word(0), word(0), word(0)) == 0
+assert prctl(22, word(2), struct.pack("HP", len(rules), ctypes.addressof(code))) == 0
+os.execv(sys.argv[3], sys.argv[3:])
+"""
+
 
 def run(
     *command: str | Path,
@@ -40,3 +51,8 @@ def run(
 def assert_passed(result: subprocess.CompletedProcess[str]) -> None:
     """Fails, with all that the command said, unless its exit status is 0."""
     assert result.returncode == 0, f"status {result.returncode}\n{result.stdout}{result.stderr}"
+
+
+def failing(call: int, error: int) -> tuple[str, ...]:
+    """Goes before a command in which that system call gives that error, as in a container."""
+    return sys.executable, "-c", _FILTERED, str(call), str(0x50000 | error)

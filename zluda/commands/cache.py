@@ -29,7 +29,7 @@ def main(arguments: Namespace) -> int:
             for path in cache.generations(part):
                 shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)
     if arguments.json:
-        terminal.print_json({"folder": cache.folder(), **held})
+        terminal.print_json({"folder": cache.folder(), "limit": cache.limit(), **held})
     elif arguments.action == "clear":
         freed = terminal.size(sum(usage["bytes"] for usage in held.values()))
         terminal.say(f"removed {freed} from {cache.folder()}")
@@ -39,6 +39,9 @@ def main(arguments: Namespace) -> int:
             (_PARTS[part], it["files"], terminal.size(it["bytes"])) for part, it in held.items()
         )
         terminal.table(("contents", ">files", ">size"), rows)
+        terminal.say(
+            f"kernels are evicted above {terminal.size(cache.limit())} (ZLUDA_CACHE_LIMIT)"
+        )
     return 0
 
 

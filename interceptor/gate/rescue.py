@@ -1,0 +1,125 @@
+"""Waits for the attacher, and outlives its death.
+
+Frida makes the waiting thread call functions that return to an unmapped address, and takes the
+fault as their end. If the attacher is killed meanwhile, that fault arrives here.
+"""
+
+from interceptor.gate import helpers
+from runtime import libc
+from runtime.concurrency import SIGSEGV, SignalSet
+from runtime.native import (
+    Extern,
+    Record,
+    Routine,
+    address,
+    atomic_add,
+    i32,
+    load,
+    local,
+    native,
+    record,
+    static,
+    u8,
+)
+
+_PATIENCE_MS = 20_000
+_FAREWELL_MS = 2000
+_SYS_EXIT = 60
+_IS_SINGLE_THREADED = Extern("__libc_single_threaded")
+
+
+@record
+class _Action(Record):
+    """`struct sigaction`."""
+
+    handler: int
+    blocked: SignalSet
+    flags: int
+    restorer: int
+
+
+@record
+class Count(Record):
+    value: i32
+
+
+@record
+class _State(Record):
+    stack: int
+    thread: int
+    threads: int
+    """Where glibc counts the threads that it has started, or 0."""
+
+
+_STATE = static(_State, "zluda.rescue")
+
+
+@native
+def await_attacher(attacher: helpers.Helper) -> int:
+    """Its answer, as `helpers.finish` gives it."""
+    _STATE.threads = libc.dlsym(libc.RTLD_DEFAULT, b"__nptl_nthreads")
+    if not load(u8, address(_IS_SINGLE_THREADED)):
+        return _finish(attacher)  # Other threads may depend on a handler of the application's.
+    ours, theirs = local(_Action), local(_Action)
+    ours.handler, _STATE.thread = address(_on_fault), libc.gettid()
+    libc.sigaction(SIGSEGV, ours, theirs)
+    answer = _TRY_TO_FINISH(attacher)
+    if answer == 0:
+        answer = _finish(attacher)
+    # An agent that has lost its attacher leaves, and on its way puts back the handlers that it saw.
+    for _ in range(_FAREWELL_MS if load(u8, answer) == 0 else 0):
+        if _STATE.threads == 0 or load(i32, _STATE.threads) == 1:
+            break
+        libc.usleep(1000)
+    libc.sigaction(SIGSEGV, theirs, 0)
+    return answer
+
+
+@native
+def forget_threads(count: i32) -> None:
+    """glibc did not see them end, and calls `exit` when the last thread that it knows of does."""
+    if _STATE.threads != 0:
+        atomic_add(Count.at(_STATE.threads).value, -count)
+
+
+@native
+def _on_fault() -> None:
+    if libc.gettid() == _STATE.thread:
+        _ABANDON_CALL()
+    # Frida's first thread faults too, if it is left without an agent.
+    forget_threads(1)
+    libc.syscall(_SYS_EXIT, 0)
+
+
+@native
+def _finish(attacher: helpers.Helper) -> int:
+    return helpers.finish(attacher, True, _PATIENCE_MS)
+
+
+_TRY_TO_FINISH = Routine(
+    "zluda.try_to_finish",
+    """
+    .irp register, rbx, rbp, r12, r13, r14, r15, rax
+    push %\\register
+    .endr
+    mov %rsp, {stack}(%rip)
+    call {finish}
+    add $56, %rsp
+    ret
+    """,
+    stack=_STATE,
+    finish=_finish,
+)
+_ABANDON_CALL = Routine(
+    "zluda.abandon_call",
+    """
+    mov {stack}(%rip), %rsp
+    .irp register, rax, r15, r14, r13, r12, rbp, rbx
+    pop %\\register
+    .endr
+    xor %eax, %eax
+    ret
+    """,
+    stack=_STATE,
+)
+"""Makes `_TRY_TO_FINISH` give 0. Its caller puts the signal mask right."""
