@@ -10,12 +10,13 @@ import threading
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import Any
 
 from fatbin import payload
 from fatbin.container import Architecture, Compression, Entry, FormatError, Kind
 from fatbin.names import demangle
-from runtime.kernel_record import CompiledKernel, ModuleRecord
+from runtime.kernel_record import CompiledKernel, KernelRecord, ModuleRecord, Parameter
 from runtime.worker_protocol import (
     HEADER_BYTES,
     Code,
@@ -124,6 +125,23 @@ def _show(source: Source, name: str, target: str, stage: str) -> str:
     return show_kernel(_module(source), name, target, stage)
 
 
+def _library(
+    _: Source, name: str, size: int, threads: int, target: str, variant: int, *forms: int
+) -> CompiledKernel:
+    from translator.kernels.translate import translate
+
+    return translate(
+        KernelRecord(name, (Parameter(0, size),), threads, None), forms, target, variant
+    )
+
+
+def _openblas(_: Source) -> bytes:
+    """The private interpreter cannot find packages. Importing this one would load the library."""
+    package = find_spec("scipy_openblas32")
+    folder = os.path.dirname(package.origin or "") if package else os.devnull
+    return os.fsencode(f"{folder}/lib/libscipy_openblas.so")
+
+
 ANSWERS: dict[str, Callable[..., Any]] = {
     "record": _record,
     "ptx": _ptx,
@@ -131,6 +149,8 @@ ANSWERS: dict[str, Callable[..., Any]] = {
     "compile": _compile,
     "check": _check,
     "show": _show,
+    "library": _library,
+    "openblas": _openblas,
     "demangle": lambda _, name: demangle(name),
 }
 

@@ -6,7 +6,10 @@ import llvmlite.binding as llvm
 
 
 class Machine:
-    def __init__(self, triple: str, processor: str = "", features: str = "") -> None:
+    def __init__(
+        self, triple: str, processor: str = "", features: str = "", loops: bool = False
+    ) -> None:
+        """`loops` has it vectorise them, which only scalar host code needs."""
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
         llvm.initialize_native_asmparser()
@@ -14,6 +17,7 @@ class Machine:
             cpu=processor, features=features, opt=2, reloc="pic", codemodel="small"
         )
         self._triple = triple
+        self._loops = loops
 
     def optimise(self, text: str) -> llvm.ModuleRef:
         header = f'target triple = "{self._triple}"\n'
@@ -21,7 +25,7 @@ class Machine:
         module = llvm.parse_assembly(header + text, llvm.create_context())
         module.verify()
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = tuning.slp_vectorization = False
+        tuning.loop_vectorization, tuning.slp_vectorization = self._loops, False
         tuning.loop_interleaving = tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(self._machine, tuning)
         passes.getModulePassManager().run(module, passes)
@@ -38,5 +42,5 @@ class Machine:
 machine_for = cache(Machine)
 
 
-def x86_machine(processor: str = "x86-64-v2", features: str = "") -> Machine:
-    return machine_for("x86_64-unknown-linux-gnu", processor, features)
+def x86_machine(processor: str = "x86-64-v2", features: str = "", loops: bool = False) -> Machine:
+    return machine_for("x86_64-unknown-linux-gnu", processor, features, loops)
