@@ -165,13 +165,17 @@ class Translator:
     def consult(self, topic: str, source: Source | None, *details: str | int) -> Any:
         """The answer to a `Question`, or a `Refusal`, from the cache if it is there."""
         key = cache.digest(topic, source.key if source else "", repr(details), self._processor)
-        if self._store and (stored := self._store.read(key)) is not None:
+        if not self._store or topic in _LISTINGS:
+            return self._ask_translator(topic, source, details)
+        if (stored := self._store.read(key)) is not None:
             return decode(stored)
-        answer = self._ask_translator(topic, source, details)
-        may_change = isinstance(answer, Refusal) and answer.failure == Failure.NO_TRANSLATOR
-        if self._store and not may_change and topic not in _LISTINGS:
-            with suppress(OSError):  # A read-only or full cache only costs time.
-                self._store.write(key, encode(answer))
+        with self._store.turn(key):  # The ranks of a job all want the same kernel at once.
+            if (stored := self._store.read(key)) is not None:
+                return decode(stored)
+            answer = self._ask_translator(topic, source, details)
+            if not (isinstance(answer, Refusal) and answer.failure == Failure.NO_TRANSLATOR):
+                with suppress(OSError):  # A read-only or full cache only costs time.
+                    self._store.write(key, encode(answer))
         return answer
 
     def _ask_translator(
