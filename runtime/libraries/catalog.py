@@ -84,8 +84,8 @@ _NVJITLINK = (
 LIBRARIES = {
     library.name: library
     for library in (
-        Library("cublas", "cuBLAS", _BLAS_ERRORS, (13, 12, 11)),
-        Library("cublasLt", "cuBLASLt", _BLAS_ERRORS, (13, 12, 11)),
+        Library("cublas", "cuBLAS", _BLAS_ERRORS, (13, 12, 11), "runtime.libraries.blas"),
+        Library("cublasLt", "cuBLASLt", _BLAS_ERRORS, (13, 12, 11), "runtime.libraries.blas"),
         Library("curand", "cuRAND", Errors(103, 104, 101, 102, 201), (10,)),
         Library("nvml", "NVML", Errors(3, 2, 2, 20, 999), (1,), file="nvidia-ml"),
         Library("cudnn", "cuDNN", Errors(3000, 2000, 1001, 4003, 5000), (9,)),

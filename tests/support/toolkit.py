@@ -55,6 +55,7 @@ def build(*sources: Path, flags: Sequence[Argument] = (), cuda: int = 13, name: 
 
     A source adds flags of its own with a leading `// nvcc: FLAGS` line, and can include "check.h".
     `-lcuda` and `-cudart shared` link, but put nothing on the program's library path.
+    A line such as `// libraries: cublas curand` links those.
     """
     toolkit = TOOLKITS[cuda]
     arguments = [
@@ -67,6 +68,11 @@ def build(*sources: Path, flags: Sequence[Argument] = (), cuda: int = 13, name: 
         "-allow-unsupported-compiler",
     ]
     folders = sorted({PROGRAMS, *(source.parent for source in sources)})
+    if names := [name for source in sources for name in directive(source, "libraries").split()]:
+        from tests.support.libraries import build_flags
+
+        arguments += build_flags(names)
+        folders.append(PROGRAMS / "libraries")
     headers = [header for folder in folders for header in sorted(folder.glob("*.h"))]
     return _cached(
         name or sources[0].stem,
