@@ -29,10 +29,8 @@ Size = i32
 Type = Annotated[Element, Status.NOT_SUPPORTED]
 Routine = Callable[["Call"], None]
 
-_ELEMENTS = {
-    "S": Element.F32, "D": Element.F64, "C": Element.C32, "Z": Element.C64,
-    "H": Element.F16, "T": Element.BF16,
-}
+_TYPES = Element.F32, Element.F64, Element.C32, Element.C64, Element.F16, Element.BF16
+_ELEMENTS = dict(zip("SDCZHT", _TYPES, strict=True))
 _LETTER = re.compile(r"(?:I|[SD](?=[cz](?:asum|nrm2)))?(.)")
 """Finds the type of the operands in names like `Sgemm`, `Izamax` and `Scnrm2`."""
 

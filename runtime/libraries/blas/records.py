@@ -102,11 +102,17 @@ ATTRIBUTES: dict[type[Record], dict[int, str]] = {
     Product: {
         **_numbered(0, "compute scale pointer_mode transa transb transc fill epilogue bias"),
         **_numbered(10, "bias_stride auxiliary auxiliary_step auxiliary_stride alpha_stride"),
-        15: "processor_target", 22: "auxiliary_type", 25: "fast_accumulation", 26: "bias_type",
+        15: "processor_target",
+        22: "auxiliary_type",
+        25: "fast_accumulation",
+        26: "bias_type",
     },
     Transform: _numbered(0, "scale pointer_mode transa transb"),
     Preference: {
-        0: "search", 1: "workspace", 3: "reductions", 12: "implementations",
+        0: "search",
+        1: "workspace",
+        3: "reductions",
+        12: "implementations",
         **_numbered(5, "a_alignment b_alignment c_alignment d_alignment waves"),
     },
     Algorithm: _numbered(
