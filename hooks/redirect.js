@@ -54,10 +54,10 @@ class Redirector {
   planFor(path) {
     const kept = `${settings.plans}/${this.identity(path)}`;
     try {
-      return JSON.parse(File.readAllText(kept));
-    } catch {
-      return this.makePlan(path, kept);
-    }
+      const [, checksum, text] = File.readAllText(kept).match(/^(\w+) (.*)$/);
+      if (Checksum.compute('sha256', text) === checksum) return JSON.parse(text);
+    } catch {} // It is missing or damaged.
+    return this.makePlan(path, kept);
   }
 
   identity(path) {
