@@ -1,11 +1,17 @@
 """The applications that compile their kernels at run time, at the versions that are tested."""
 
+import shutil
 from pathlib import Path
 
 from tests.apps.installs import from_conda, from_debian, from_pypi
 
 _NUMPY = "numpy==2.4.6"  # numba-cuda needs `row_stack`, which 2.5 has removed.
 _NVRTC = "nvidia-cuda-nvrtc==13.0.88"
+_OLDER_COMPILERS = {
+    "11.8": ["nvidia-cuda-nvrtc-cu11==11.8.89"],
+    "12.0": ["nvidia-cuda-nvrtc-cu12==12.0.140", "nvidia-nvjitlink-cu12==12.0.140"],
+    "12.9": ["nvidia-cuda-nvrtc-cu12==12.9.86", "nvidia-nvjitlink-cu12==12.9.86"],
+}
 
 
 def array_libraries() -> Path:
@@ -19,16 +25,36 @@ def array_libraries() -> Path:
     return from_pypi("array-libraries", *pins) / "bin/python"
 
 
+def compilers(release: str) -> Path:
+    """A folder that has NVRTC and nvJitLink, with their headers, somewhere inside."""
+    if release in _OLDER_COMPILERS:
+        prefix = from_pypi(f"compilers-{release}", *_OLDER_COMPILERS[release])
+    else:
+        prefix = array_libraries().parents[1]
+    return next(prefix.glob("lib/*/site-packages/nvidia"))
+
+
 def taichi() -> Path:
     return from_pypi("taichi", "taichi==1.7.4", _NUMPY) / "bin/python"
 
 
-def clang() -> Path:
-    """The compiler that tinygrad's CPU back end runs."""
-    return from_conda("clang", "clang 19.*") / "bin/clang"
+def hashcat() -> tuple[Path, dict[str, str]]:
+    """The program, and the environment in which it finds its libraries and NVRTC."""
+    packages = "hashcat", "hashcat-data", "libminizip1", "libxxhash0"
+    prefix = from_debian("hashcat", *packages, alone=True)
+    home, libraries = prefix / "usr/share/hashcat", prefix / "usr/lib/x86_64-linux-gnu"
+    if not (home / "hashcat").exists():
+        # Away from /usr/bin it looks for its kernels beside itself.
+        (libraries / "libnvrtc.so").symlink_to(nvrtc_folder() / "libnvrtc.so.13")
+        shutil.copy(prefix / "usr/bin/hashcat", home)
+    return home / "hashcat", {"LD_LIBRARY_PATH": f"{libraries}:{nvrtc_folder()}"}
 
 
-def hashcat() -> Path:
-    """The prefix. Its OpenCL driver is left out."""
-    libraries = "libminizip1", "libxxhash0"
-    return from_debian("hashcat", "hashcat", "hashcat-data", *libraries, alone=True)
+def tinygrad_environment() -> dict[str, str]:
+    """It looks for NVRTC on the library path, and its CPU back end runs clang."""
+    clang = from_conda("clang", "clang 19.*") / "bin/clang"
+    return {"LD_LIBRARY_PATH": str(nvrtc_folder()), "CC": str(clang)}
+
+
+def nvrtc_folder() -> Path:
+    return compilers("13") / "cu13/lib"
