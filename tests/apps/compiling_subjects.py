@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 
 from tests.apps.installs import from_conda, from_debian, from_pypi
+from tests.apps.subjects import pytorch
+from tests.support.toolkit import CUDA_HOME
 
 _NUMPY = "numpy==2.4.6"  # numba-cuda needs `row_stack`, which 2.5 has removed.
 _NVRTC = "nvidia-cuda-nvrtc==13.0.88"
@@ -54,6 +56,13 @@ def tinygrad_environment() -> dict[str, str]:
     """It looks for NVRTC on the library path, and its CPU back end runs clang."""
     clang = from_conda("clang", "clang 19.*") / "bin/clang"
     return {"LD_LIBRARY_PATH": str(nvrtc_folder()), "CC": str(clang)}
+
+
+def triton_environment() -> dict[str, str]:
+    """conda-forge's build comes without the driver's header, and without ptxas's second name."""
+    ptxas = str(pytorch() / "bin/ptxas")
+    tools = {"TRITON_PTXAS_PATH": ptxas, "TRITON_PTXAS_BLACKWELL_PATH": ptxas}
+    return {"CPATH": str(CUDA_HOME / "include"), **tools}
 
 
 def nvrtc_folder() -> Path:

@@ -1,0 +1,49 @@
+"""CuPy agrees with numpy."""
+
+import pytest
+
+from tests.apps.compiling_subjects import array_libraries
+from tests.apps.results import PATIENCE
+from tests.apps.subjects import PROGRAMS
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
+from tests.support.emulation import launcher
+
+GROUPS = "element-wise", "reductions", "sorting", "indexing", "raw-kernels", "random", "products"
+
+
+@pytest.fixture(autouse=True)
+def kernel_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path / "kernels"))
+
+
+def check(group, *before):
+    result = run(*before, array_libraries(), PROGRAMS / "cupy_checks.py", group, timeout=PATIENCE)
+    assert_passed(result)
+    assert "zluda:" not in result.stderr
+
+
+@pytest.mark.quick
+def test_sample():
+    check("sample", ZLUDA_RUN)
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_group(group):
+    check(group, ZLUDA_RUN)
+
+
+@pytest.mark.parametrize("device", ["gfx1100", "level-zero"])
+def test_sample_on_emulated_gpu(device):
+    check("sample", *launcher(device))
+
+
+def test_cache_is_kept_apart_from_that_of_native_runs(tmp_path):
+    compile_only = (
+        "from cupy.cuda import compiler; compiler.function.Module = type('', (), "
+        "{'load': print, '_set_mapping': id}); "
+        "compiler._compile_module_with_cache('__global__ void kernel() {}', arch='86')"
+    )
+    for before in ([], [ZLUDA_RUN]):
+        assert_passed(run(*before, array_libraries(), "-c", compile_only))
+    cached = [file.read_bytes() for file in (tmp_path / "kernels").iterdir()]
+    assert sorted(b"\x7fELF" in content for content in cached) == [False, True]
