@@ -7,7 +7,7 @@ from typing import NamedTuple
 from elftools.elf.sections import SymbolTableSection
 
 from fatbin.container import FormatError
-from fatbin.sections import Section, contents, elf_sections, reading_elf
+from fatbin.sections import Section, contents, elf_sections, reading_elf, require_apart
 
 _PTX_SECTION = ".nv_debug_ptx_txt"
 
@@ -34,6 +34,7 @@ def kernels(cubin: bytes) -> list[CubinKernel]:
     data = memoryview(cubin)
     with reading_elf(data) as elf:
         sections = {section.name: section for section in elf_sections(elf)}
+        require_apart(data, [each for each in sections.values() if ".nv.info" in each.name])
         symbols = elf.get_section_by_name(".symtab")
         if not isinstance(symbols, SymbolTableSection):
             return []
@@ -63,6 +64,7 @@ def embedded_ptx(cubin: bytes) -> list[bytes]:
     data = memoryview(cubin)
     with reading_elf(data) as elf:
         found = [section for section in elf_sections(elf) if section.name.startswith(_PTX_SECTION)]
+    require_apart(data, found)
     return [bytes(contents(data, section)).replace(b"\0", b"\n") for section in found]
 
 

@@ -22,6 +22,7 @@ _FATBIN_SECTIONS = (".nv_fatbin", ".nv_fatb", *_UNLINKED_SECTIONS)
 _FATBIN_HEADER = re.compile(re.escape(container.FATBIN_MAGIC) + rb"\x01\x00\x10\x00")
 _HEADER_BYTES = 16
 _MAX_HEADERS = 250_000
+_MAX_SECTIONS = 64
 _ENTRY_HEADER = re.compile(rb"[\x01\x02\x08]\x00\x01\x01.[\x00-\x0f]\x00\x00", re.S)
 _TEXT_AFTER_NUL = re.compile(rb"\0[^\0]")
 _NOT_PADDING = re.compile(rb"[^\0]")
@@ -79,7 +80,11 @@ class Scan:
                 sections.contents(self._data, section)
         except FormatError as error:
             self.problems.append(error)
-        return [section for section in found if section.name in _FATBIN_SECTIONS]
+        found = [section for section in found if section.name in _FATBIN_SECTIONS]
+        if len(found) > _MAX_SECTIONS:
+            problem = f"the file has over {_MAX_SECTIONS} fatbin sections; the rest count as data"
+            self.problems.append(FormatError(found[_MAX_SECTIONS].offset, problem))
+        return found[:_MAX_SECTIONS]
 
     def _next_header(self, position: int) -> re.Match[bytes] | None:
         # Code that reads fatbins, such as a static cudart, holds the same bytes as a constant.

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from elftools.elf.elffile import ELFFile
 
@@ -13,6 +13,7 @@ from fatbin.container import ELF_MAGIC, FormatError, elf_size
 _ELF_64 = ELF_MAGIC + b"\2"
 _PE_HEADER_BYTES = 64 << 10
 _PE_SIGNATURE_POINTER = 0x3C
+_FREE_READS, _MAX_REREADS = 1 << 20, 16
 
 
 class Section(NamedTuple):
@@ -25,9 +26,9 @@ class Section(NamedTuple):
 def reading_elf(data: memoryview) -> Iterator[ELFFile]:
     if data[:5] == _ELF_64 and (size := elf_size(data)) > len(data):
         raise FormatError(len(data), f"the ELF file ends here, but its header claims {size} bytes")
-    stream = io.BufferedReader(_ViewReader(data))
+    stream = BoundedReader(data)
     try:
-        yield ELFFile(stream)
+        yield ELFFile(cast(IO[bytes], stream))
     except FormatError:
         raise
     except Exception:  # On corrupt tables pyelftools raises nearly anything.
@@ -57,6 +58,12 @@ def pe_sections(data: memoryview) -> list[Section]:
     ]
 
 
+def require_apart(data: memoryview, found: list[Section]) -> None:
+    """Reading sections that overlap could take many times the file's size."""
+    if sum(section.size for section in found) > len(data):
+        raise FormatError(found[0].offset, "the sections claim more bytes than the file has")
+
+
 def contents(data: memoryview, section: Section) -> memoryview:
     if section.offset + section.size > len(data):
         problem = f"section {section.name} claims {section.size} bytes, past the end of the file"
@@ -64,25 +71,29 @@ def contents(data: memoryview, section: Section) -> memoryview:
     return data[section.offset : section.offset + section.size]
 
 
-class _ViewReader(io.RawIOBase):
-    """`BytesIO` without the copy, which for a large library would be hundreds of megabytes."""
+class BoundedReader:
+    """`BytesIO` without the copy, which for a large library would be hundreds of megabytes.
+
+    It gives no more than some times its size in all. Tables whose entries all name one long
+    string would otherwise cost the square of that size.
+    """
 
     def __init__(self, data: memoryview) -> None:
         self._data = data
         self._position = 0
+        self._budget = _FREE_READS + _MAX_REREADS * len(data)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
+    def tell(self) -> int:
+        return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, len(self._data))[whence]
         return self._position
 
-    def readinto(self, buffer: Any) -> int:
-        chunk = self._data[self._position : self._position + len(buffer)]
-        buffer[: len(chunk)] = chunk
+    def read(self, size: int) -> bytes:
+        chunk = self._data[self._position : self._position + size]
         self._position += len(chunk)
-        return len(chunk)
+        self._budget -= len(chunk)
+        if self._budget < 0:
+            raise FormatError(self._position, "the ELF file's tables repeat the same bytes")
+        return bytes(chunk)

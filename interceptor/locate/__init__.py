@@ -10,6 +10,7 @@ from runtime.api.table import CUDA, CUDART, exports
 
 _SUPPORTED_VERSIONS = range(11000, 14000)
 _ONLY_IN_CUDART = b"CUDA driver version is insufficient for CUDA runtime version"
+_LONGEST_GETTER = 4096
 _STORED_VERSION = re.compile(r"dword ptr \[\w+\], (0x[0-9a-f]{4})")
 
 
@@ -28,6 +29,15 @@ def locate(path: str) -> Library | None:
 
 
 def find_library(binary: Binary) -> Library | None:
+    try:
+        return _find_library(binary)
+    except UnknownCudart:
+        raise
+    except Exception as error:  # The loader reads few of a file's tables, and accepts the rest.
+        raise UnknownCudart(binary.path, "its unwind or symbol tables are corrupt") from error
+
+
+def _find_library(binary: Binary) -> Library | None:
     if binary.soname == "libcuda.so.1":
         return Library(CUDA, 0, binary.functions(".dynsym", rb"cu[A-Z]\w+"))
     try:
@@ -67,10 +77,14 @@ def _version(binary: Binary, functions: dict[str, int]) -> int:
     if not {"cudaRuntimeGetVersion", "cudaMalloc"} <= functions.keys():
         raise stripped.Mismatch("it lacks functions that every cudart has")
     getter = functions["cudaRuntimeGetVersion"]
+    if binary.size(getter) > _LONGEST_GETTER:
+        raise stripped.Mismatch("it does not state its version where others do")
     stored = {
         int(match[1], 16)
-        for function in (getter, *binary.callees(getter))
-        for instruction in binary.instructions(function)
+        for function in {getter, *binary.callees(getter)}
+        for instruction in binary.instructions(
+            function, min(binary.size(function), _LONGEST_GETTER)
+        )
         if instruction.mnemonic == "mov"
         and (match := _STORED_VERSION.fullmatch(instruction.operands))
     }
