@@ -132,7 +132,7 @@ class Translator:
         self._ask = ask
         self._processor = cache.processor()
         self._store = None
-        # `zluda-run` has refused a bad folder already. A child that names another goes without.
+        # `zluda-run` has refused a bad folder already. If it has gone bad since, we go without.
         with suppress(cache.CacheError):
             self._store = cache.Store(fingerprint)
 
@@ -213,6 +213,11 @@ class Module:
     def show(self, name: str, target: str, stage: str) -> str:
         text: str = self._answer("show", name, target, stage)
         return text
+
+    def source_place(self, line: int) -> str:
+        """`file:line` behind a line of its PTX, if it was built with `-lineinfo` or `-G`."""
+        answer = self._translator.consult("place", self.source, line)
+        return "" if isinstance(answer, Refusal) else container.printable(answer)
 
     def _answer(self, topic: str, name: str, *details: str | int) -> Any:
         answer = self._translator.consult(topic, self.source, name, *details)

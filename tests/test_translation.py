@@ -160,3 +160,10 @@ def test_a_cache_that_takes_no_writes_only_costs_time(folder, monkeypatch):
     monkeypatch.setattr(os, "replace", full)
     assert load(ptx()).kernel("only", "cpu", ROWS).binary
     assert not [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
+
+
+def test_the_source_behind_a_line_of_ptx():
+    text = ptx(only=".loc 1 42 7\nadd.s32 %r1, %r1, 1;") + b'.file 1 "blur.cu"\n'
+    line = text[: text.index(b"add.s32")].count(b"\n") + 1
+    assert load(text).source_place(line) == "blur.cu:42"
+    assert load(ptx()).source_place(line) == ""

@@ -125,6 +125,12 @@ def _show(source: Source, name: str, target: str, stage: str) -> str:
     return show_kernel(_module(source), name, target, stage)
 
 
+def _place(source: Source, line: int) -> str:
+    from translator.ptx.positions import source_lines
+
+    return ", inlined at ".join(map(str, source_lines(_module(source), line)))
+
+
 def _library(
     _: Source, name: str, size: int, threads: int, target: str, variant: int, *forms: int
 ) -> CompiledKernel:
@@ -149,6 +155,7 @@ ANSWERS: dict[str, Callable[..., Any]] = {
     "compile": _compile,
     "check": _check,
     "show": _show,
+    "place": _place,
     "library": _library,
     "openblas": _openblas,
     "demangle": lambda _, name: demangle(name),
