@@ -122,7 +122,7 @@ def test_addresses_in_initial_values():
         (HEADER + "\n\n.global .u8 x[1] = {1, 2};", 6, "too long"),
         (HEADER + ".global .u64 x = missing;", 4, "missing is not defined"),
         (HEADER + ".global .u32 x = 1 / 0;", 4, "constant"),
-        (HEADER + ".global .u8 x[2][0x7fffffffff] = {{1}, {2}};", 4, "1 GiB"),
+        (HEADER + ".global .u8 x[2][0x7fffffffff] = {{1}, {2}};", 4, "256 MiB"),
         (HEADER + ".entry k(.param x) {}", 4, "cannot read"),
     ],
 )

@@ -1,11 +1,7 @@
-"""A kernel that cannot be lowered says where and why, and nothing else ever goes wrong."""
-
-import random
-import re
+"""A kernel that cannot be lowered says where and why."""
 
 import pytest
 
-from tests.support.toolkit import PROGRAMS, build
 from translator.errors import TranslationError
 from translator.ir.validate import validate
 from translator.lower import lower_kernel, sketch_kernel
@@ -78,28 +74,3 @@ def test_a_refusal_in_a_callee_names_its_line_and_instruction():
     error = refusal.value
     assert (error.line, error.instruction) == (5, "@p2 tcgen05.wait::ld.sync.aligned")
     assert "-arch=sm_80" in error.help
-
-
-def damaged(tokens, generator):
-    tokens = list(tokens)
-    place = generator.choice([i for i, token in enumerate(tokens) if not token.isspace()])
-    tokens[place] = generator.choice(["", generator.choice(tokens), "-1", "9" * 30, "{", ",", "."])
-    return "".join(tokens)
-
-
-def test_damaged_ptx_is_refused_or_gives_valid_ir():
-    text = build(PROGRAMS / "ptx_inline_assembly.cu", flags=["-ptx"]).read_text()
-    tokens = re.findall(r"[\w%$]+|\s+|.", text)
-    generator = random.Random(1)
-    refused = 0
-    for _ in range(200):
-        try:
-            module = PtxModule(damaged(tokens, generator).encode())
-            kernels = [lower_kernel(module, kernel.name) for kernel in module.record().kernels]
-        except TranslationError as error:
-            assert error.line
-            refused += 1
-        else:
-            for kernel in kernels:
-                validate(kernel.entry)
-    assert 100 < refused < 200

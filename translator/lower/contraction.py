@@ -66,12 +66,14 @@ def _fusions(
 ) -> dict[Instruction, tuple[Instruction, _Use]]:
     """For each sum that is fused, its product."""
 
-    def uses(value: Value, negated: bool = False) -> Iterator[_Use]:
-        for user in direct.get(value, ()):
-            if user.op in _TRANSPARENT:
-                yield from uses(user, negated != (user.op is Op.FNEG))
-            else:
-                yield _Use(user, user.args.index(value), negated)
+    def uses(product: Value) -> Iterator[_Use]:
+        copies = [(product, False)]
+        for value, negated in copies:
+            for user in direct.get(value, ()):
+                if user.op in _TRANSPARENT:
+                    copies.append((user, negated != (user.op is Op.FNEG)))
+                else:
+                    yield _Use(user, user.args.index(value), negated)
 
     def fits(product: Instruction, user: Instruction) -> bool:
         is_sum = homes.get(user) is homes[product] and user.op is Op.FADD

@@ -7,9 +7,9 @@ from translator.lower.emitter import Emitter
 from translator.lower.forms import PRED, U32, U64, Form
 from translator.lower.grid_groups import GRID_FUNCTIONS
 from translator.lower.parameters import gather, scatter
-from translator.lower.program import LINK_HELP, call_types
+from translator.lower.program import LINK_HELP, Program, call_types
 from translator.lower.rules import add_rule, rule
-from translator.lower.terms import Cell, Term
+from translator.lower.terms import Cell, Code, Term
 from translator.ptx.body import Operation, split_operands
 from translator.ptx.declarations import Signature
 from translator.ptx.initializers import function_address
@@ -109,7 +109,7 @@ def call(code: Emitter, form: Form, first: str, *others: str) -> None:
     words = gather(code, arguments, signature.parameters)
     if isinstance(callee, PtxFunction):
         code.program.direct_calls.setdefault(code.source, []).append(callee)
-        returned = _call_function(code, callee, words)
+        returned = _call_function(code, code.program, callee, words)
     else:
         returned = _call_pointer(code, code.read(target, U64), signature, words)
     scatter(code, results, signature.results, returned)
@@ -129,11 +129,13 @@ def _signature(code: Emitter, name: str) -> Signature:
     raise TranslationError(f"'{excerpt(name)}' is not a device function or a prototype")
 
 
-def _call_function(code: Emitter, callee: PtxFunction, words: list[Term]) -> list[Term]:
+def _call_function(
+    code: Code, program: Program, callee: PtxFunction, words: list[Term]
+) -> list[Term]:
     if callee.name in GRID_FUNCTIONS:
         return GRID_FUNCTIONS[callee.name](code, *words)
     if callee.body:
-        return code.invoke(code.program.function(callee), words)
+        return code.invoke(program.function(callee), words)
     service = _SERVICES.get(callee.name)
     if service is None:
         raise _undefined(callee.name)
@@ -147,19 +149,26 @@ def _call_function(code: Emitter, callee: PtxFunction, words: list[Term]) -> lis
 def _call_pointer(
     code: Emitter, pointer: Term, signature: Signature, words: list[Term]
 ) -> list[Term]:
-    """Compare the pointer with each function that it may hold."""
-    types = call_types(signature)
-    results = [Cell(code.constant(0, type)) for type in types[1]]
-    after = code.new_block()
-    for callee in code.program.module.address_taken:
-        if (callee.body or callee.name in _SERVICES) and call_types(callee.signature) == types:
-            with code.when(pointer.eq(function_address(callee.name)).value):
-                for cell, word in zip(results, _call_function(code, callee, words), strict=True):
-                    cell.set(word)
-                code.jump(after)
-    code.op(Op.TRAP, attr=Fault.BAD_CALL)
-    code.block = after
-    return [cell.get() for cell in results]
+    """One function for each signature compares the pointer with all that it may hold."""
+    program, types = code.program, call_types(signature)
+
+    def dispatch(parameters: list[Term]) -> list[Term]:
+        held, *arguments = parameters
+        inner = held.code
+        results, after = [Cell(inner.constant(0, type)) for type in types[1]], inner.new_block()
+        for callee in program.module.address_taken:
+            if (callee.body or callee.name in _SERVICES) and call_types(callee.signature) == types:
+                with inner.when(held.eq(function_address(callee.name)).value):
+                    returned = _call_function(inner, program, callee, arguments)
+                    for cell, word in zip(results, returned, strict=True):
+                        cell.set(word)
+                    inner.jump(after)
+        inner.op(Op.TRAP, attr=Fault.BAD_CALL)
+        inner.block = after
+        return [cell.get() for cell in results]
+
+    name = ".".join(map(str, ["call", *types[0], "giving", *types[1]]))
+    return code.helper(name, [pointer, *(word.bits() for word in words)], dispatch)
 
 
 def _undefined(name: str) -> TranslationError:

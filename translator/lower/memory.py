@@ -162,13 +162,18 @@ def is_in_space(code: Emitter, form: Form, p: str, a: str) -> None:
 
 def _is_constant(code: Emitter, address: Term) -> Term:
     """Constant memory has no window of its own, so each of its variables is tried."""
-    inside = code.constant(0, I1)
-    for name, variable in code.program.module.variables.items():
-        if variable.space == "const" and "extern" not in variable.qualifiers:
-            symbol = code.program.lookup(name)
-            assert isinstance(symbol, Symbol)
-            inside |= address - Term(code, code.address(symbol)) < symbol.size
-    return inside
+    program = code.program
+
+    def search(parameters: list[Term]) -> list[Term]:
+        inner, inside = parameters[0].code, parameters[0].code.constant(0, I1)
+        for name, variable in program.module.variables.items():
+            if variable.space == "const" and variable.is_static:
+                symbol = program.lookup(name)
+                assert isinstance(symbol, Symbol)
+                inside |= parameters[0] - Term(inner, inner.address(symbol)) < symbol.size
+        return [inside]
+
+    return code.helper("isspacep.const", [address], search)[0]
 
 
 @rule("prefetch|prefetchu [global|local] L1|L2|L2::evict_last|L2::evict_normal")

@@ -7,9 +7,8 @@ from translator.errors import TranslationError
 from translator.ir import I32, I64, Block, Symbol, Type, Variable
 from translator.lower.forms import TYPES
 from translator.ptx.declarations import Declaration, Signature
+from translator.ptx.limits import MAX_PARAMETER_BYTES
 from translator.ptx.module import PtxFunction
-
-MAX_PARAMETER_BYTES = 1 << 16
 
 
 class VectorRegister(NamedTuple):

@@ -1,5 +1,7 @@
 """What the functions of one kernel share: its symbols, and the list of functions still to lower."""
 
+from functools import cached_property
+
 from translator.errors import TranslationError
 from translator.ir import I64, Access, Function, Op, Space, Special, Symbol, Type, Value
 from translator.lower.names import word_types
@@ -37,6 +39,11 @@ class Program:
         """Each instruction that waits for the whole block, with its barrier's number."""
         self._zeroed: dict[str, Symbol] = {}
         self._symbols: dict[str, Symbol] = {}
+
+    @cached_property
+    def shared_bytes(self) -> int:
+        """The static shared memory that the PTX declares."""
+        return self.module.shared_bytes(self.kernel.name)
 
     def function(self, source: PtxFunction) -> Function:
         """The IR of a device function, whose blocks may not be there yet."""

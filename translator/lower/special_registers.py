@@ -44,7 +44,7 @@ def _group_scratch(code: Emitter) -> Term:
 
 
 def _shared_bytes(code: Emitter, reserved: int) -> Term:
-    static = code.program.module.shared_bytes(code.program.kernel.name) + reserved
+    static = code.program.shared_bytes + reserved
     return (
         code.special(Special.DYNAMIC_SHARED_BYTES) + (static + _SHARED_GRAIN - 1) & -_SHARED_GRAIN
     )

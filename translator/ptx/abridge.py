@@ -22,7 +22,7 @@ _SCOPE_DEPTH = 4
 
 def _piece(depth: int) -> str:
     """A label, a statement, or a scope with all that is in it."""
-    scope = rf"|\{{(?:\s*+(?:{_piece(depth - 1)}))*+\s*+\}}" if depth else ""
+    scope = rf"|\{{(?>(?:\s*+(?:{_piece(depth - 1)}))*)\s*+\}}" if depth else ""
     return rf"{LABEL}|;|[^;{{}}\s][^;]*+;{scope}"
 
 

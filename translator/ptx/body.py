@@ -11,8 +11,8 @@ from translator.errors import TranslationError, excerpt
 from translator.ptx.constants import evaluate_integer
 from translator.ptx.declarations import Declaration, Signature, parse_declarations, parse_signature
 from translator.ptx.lexical import NAME
+from translator.ptx.limits import MAX_SCOPE_DEPTH
 
-MAX_DEPTH = 100
 LABEL = r"[\w$%]++\s*+:(?!:)"
 POSITION = r"\.(?:loc\b[ \t\d]*(?:,[^\n]*)?|file\b[^\n]*)"
 """The directives that end without a semicolon."""
@@ -132,8 +132,8 @@ def _structure(
     if _IGNORED.match(text):
         return
     if text == "{":
-        if len(scopes) == MAX_DEPTH:
-            raise TranslationError(f"scopes are nested more than {MAX_DEPTH} deep")
+        if len(scopes) == MAX_SCOPE_DEPTH:
+            raise TranslationError(f"scopes are nested more than {MAX_SCOPE_DEPTH} deep")
         scopes.append(Open(line, []))
         statements.append(scopes[-1])
     elif text == "}" and len(scopes) > 1:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from translator.errors import TranslationError, excerpt
+from translator.ptx.limits import MAX_EXPRESSION_LENGTH
 
 _MASK = (1 << 64) - 1
 _TOKEN = re.compile(r"\(\.[su]64\)|[\d.]+[eE][-+]\d+|[\w.$%]+|<<|>>|[<>=!]=|&&|\|\||\S")
@@ -57,6 +58,8 @@ _LOOSEST_FIRST: list[dict[str, Callable[[Any, Any], Any]]] = [
 
 @lru_cache(maxsize=1 << 16)
 def evaluate(text: str) -> int | float:
+    if len(text) > MAX_EXPRESSION_LENGTH:
+        raise TranslationError(f"an expression has more than {MAX_EXPRESSION_LENGTH} characters")
     tokens = ["", *reversed(_TOKEN.findall(text))]
     try:
         value = _conditional(tokens)

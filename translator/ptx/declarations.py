@@ -8,6 +8,7 @@ from typing import NamedTuple
 from translator.errors import TranslationError, excerpt
 from translator.ptx.constants import evaluate_integer
 from translator.ptx.lexical import NAME
+from translator.ptx.limits import MAX_DIMENSIONS
 
 TYPE_BITS = {f"{kind}{bits}": bits for kind in "bsu" for bits in (8, 16, 32, 64)} | {
     "pred": 1,
@@ -26,13 +27,15 @@ SPACES = ("reg", "param", "local", "shared", "const", "global", "tex")
 LINKAGES = ("visible", "private", "weak", "common", "extern")
 """Of several declarations of one name, the one whose linkage comes first here counts."""
 
-_QUALIFIER = re.compile(r"\s*\.(?:align\s+(\w+)|attribute\s*\((.*?\)?)\s*\)|(\w+(?:::\w+)?))", re.S)
-_DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<\s*(\d{{1,9}})\s*>)?((?:\s*\[[^\]]*\])*)\s*")
+_ATTRIBUTE = r"attribute\s*+\(((?>(?:[^()]+|\([^()]*\))*))\)"
+_QUALIFIER = re.compile(rf"\s*+\.(?:align\s+(\w+)|{_ATTRIBUTE}|(\w+(?:::\w+)?))")
+_DECLARATOR = re.compile(rf"\s*+({NAME})\s*+(?:<\s*(\d{{1,9}})\s*>)?((?:\s*+\[[^\]]*\])*)\s*")
 _DIMENSION = re.compile(r"\[\s*([^\]]*)\]")
 _BRACES_AND_COMMAS = re.compile(r"[{},]")
 _HEAD = re.compile(
-    r"\.(?:entry|func|callprototype)\s*(?:\.attribute\s*\([^()]*(?:\([^()]*\)\s*)?\)\s*)?"
-    rf"(?:\(([^()]*)\)\s*)?{NAME}\s*(?:\(([^()]*)\))?([^()]*)\Z"
+    rf"\s*+(?:\.\w+\s*+)*?\.(?:entry|func|callprototype)\s*+(?:\.{_ATTRIBUTE}\s*+)?"
+    rf"(?:\((?P<results>[^()]*+)\)\s*+)?(?P<name>(?>{NAME}))\s*+"
+    r"(?:\((?P<parameters>[^()]*+)\))?(?P<directives>(?s:.*))"
 )
 _TUNING = re.compile(r"\.(\w+)([^.;]*)")
 
@@ -84,7 +87,7 @@ class Signature(NamedTuple):
 
 def parse_declarations(text: str) -> list[Declaration]:
     """One statement without its semicolon, such as `.reg .b32 a, b`."""
-    position, align, words = 0, 0, list[str]()
+    position, align, words = 0, 0, dict[str, None]()
     while qualifier := _QUALIFIER.match(text, position):
         position = qualifier.end()
         if "ptr" in words:  # What follows `.ptr` describes the pointee.
@@ -92,7 +95,7 @@ def parse_declarations(text: str) -> list[Declaration]:
         if qualifier[1]:
             align = evaluate_integer(qualifier[1])
         else:
-            words += re.findall(r"\w+", qualifier[2] or qualifier[3])
+            words |= dict.fromkeys(re.findall(r"\w+", qualifier[2] or qualifier[3] or ""))
     space = next((word for word in words if word in SPACES), None)
     type = next((word for word in words if word in TYPE_BITS), None)
     if space is None or type is None or align & align - 1:
@@ -108,6 +111,8 @@ def parse_declarations(text: str) -> list[Declaration]:
         dimensions = tuple(evaluate_integer(size or "0") for size in _DIMENSION.findall(found[3]))
         if any(size < 0 for size in dimensions):
             raise _malformed(text)
+        if len(dimensions) > MAX_DIMENSIONS:
+            raise TranslationError(f"an array has more than {MAX_DIMENSIONS} dimensions")
         registers = int(found[2]) if found[2] else None
         shape = (space, type, vector, dimensions, align)
         declarations.append(
@@ -116,18 +121,25 @@ def parse_declarations(text: str) -> list[Declaration]:
     return declarations
 
 
+def function_name(head: str) -> str:
+    found = _HEAD.match(head)
+    if not found:
+        raise _malformed(head)
+    return found["name"]
+
+
 def parse_signature(text: str) -> Signature:
     """The head of a kernel, a function or a `.callprototype`."""
-    head = _HEAD.search(text)
-    if not head:
+    head = _HEAD.match(text)
+    if not head or "(" in head["directives"]:
         raise _malformed(text)
     results, parameters = (
         tuple(parse_declarations(part)[0] for part in listed.split(",") if part.strip())
-        for listed in (head[1] or "", head[2] or "")
+        for listed in (head["results"] or "", head["parameters"] or "")
     )
     directives = {
         name: tuple(evaluate_integer(part) for part in numbers.split(",") if part.strip())
-        for name, numbers in _TUNING.findall(head[3])
+        for name, numbers in _TUNING.findall(head["directives"])
     }
     return Signature(results, parameters, directives)
 

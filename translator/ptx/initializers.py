@@ -10,10 +10,9 @@ from translator.errors import TranslationError
 from translator.ptx.constants import encode, evaluate, evaluate_integer
 from translator.ptx.declarations import Declaration
 from translator.ptx.lexical import NAME
+from translator.ptx.limits import MAX_INITIAL_BYTES
 
-MAX_INITIAL_BYTES = 1 << 30
-
-_DECIMAL_BYTES = re.compile(r"\{(?!.*\b0\d)([\d\s,]+)\}", re.S)
+_DECIMAL_BYTES = re.compile(r"\{(?!.*\b(?:0\d|\d{4}))([\d\s,]+)\}", re.S)
 _ITEM = re.compile(r"[{}]|[^{},]+")
 _MASKED = re.compile(r"0[xX][fF]{2}((?:00)*)\((.*)\)")
 _ADDRESS = re.compile(rf"(?!WARP_SZ)(?:generic\()?({NAME})\)?([-+][^)]*)?\)?")
@@ -47,6 +46,11 @@ def variable_record(
     )
 
 
+def check_initial_bytes(count: int) -> None:
+    if count > MAX_INITIAL_BYTES:
+        raise TranslationError(f"initial values take more than {MAX_INITIAL_BYTES >> 20} MiB")
+
+
 def _initial_value(
     declaration: Declaration, functions: Mapping[str, str], variables: Container[str]
 ) -> tuple[bytes, list[Relocation]]:
@@ -56,8 +60,7 @@ def _initial_value(
     initial, relocations = bytearray(), []
     address_bytes = 0
     for index, item in _items(declaration):
-        if index * size > MAX_INITIAL_BYTES:
-            raise TranslationError(f"the initial value of {declaration.name} is over 1 GiB")
+        check_initial_bytes(index * size)
         initial += bytes(max(0, index * size - len(initial)))
         masked = _MASKED.fullmatch(item)  # `0xFF00(x)` is the second byte of x.
         byte, item = (len(masked[1]) // 2, masked[2]) if masked else (0, item)

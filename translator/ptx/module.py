@@ -1,7 +1,6 @@
 """Indexes a module's text: its header, its variables, and where each function lies.
 
-Modules reach 70 MB and a program launches a few of their kernels, so bodies are only skipped here,
-by regular expressions that run for thousands of bytes at a time.
+Modules reach 70 MB and a program launches a few of their kernels, so bodies are only skipped here.
 """
 
 import math
@@ -19,43 +18,32 @@ from translator.ptx.declarations import (
     LINKAGES,
     Declaration,
     Signature,
+    function_name,
     lay_out,
     parse_declarations,
     parse_signature,
 )
-from translator.ptx.initializers import variable_record
+from translator.ptx.initializers import check_initial_bytes, variable_record
 from translator.ptx.lexical import COMMENT, NAME, STRING, readable
+from translator.ptx.limits import MAX_BODY_BYTES, MAX_MODULE_BYTES
+from translator.ptx.skipping import BLANK, TO_BODY, TO_SEMICOLON, closing_brace, pattern, skip
 
-
-def _pattern(text: str) -> re.Pattern[bytes]:
-    return re.compile(text.encode())
-
-
-_OPAQUE = f'{COMMENT}|{STRING}|[/"]'
-_BLANK = _pattern(rf"(?:[\s;]+|{COMMENT})*")
 _GAP = rf"(?>(?:\s+|{COMMENT})*)"
-_UNTERMINATED = _pattern(
+_UNTERMINATED = pattern(
     rf"\.version{_GAP}(?P<major>\d{{1,4}})\.(?P<minor>\d{{1,4}})"
     rf"|\.target{_GAP}(?P<target>\w+(?:{_GAP},{_GAP}\w+)*)"
     rf"|\.address_size{_GAP}(?P<address_size>\d+)"
     rf"|\.file{_GAP}\d+{_GAP}{STRING}(?:{_GAP},?{_GAP}(?:\d\w*|{STRING}))*"
     r"|(?:\.loc\b|@@DWARF)[^\n]*"
 )
-_TO_SEMICOLON = _pattern(rf'(?:[^;/"]+|{_OPAQUE})*')
-_TO_BODY = _pattern(rf'(?:\.pragma[^;]*;|[^;{{/".]+|\.|{_OPAQUE})*')
-# The bound on repeats keeps the matcher's stack small.
-_TO_BRACE = _pattern(rf'(?:[^{{}}/"]+|\{{[^{{}}/"]*\}}|{_OPAQUE}){{0,4096}}')
-_KIND = _pattern(rf"(?:\.(?:visible|extern|weak|common)\b{_GAP})*\.(\w+)")
-_FUNCTION_NAME = re.compile(
-    rf"\.(?:entry|func)\s*(?:\.attribute\s*\((?:[^()]|\([^()]*\))*\)\s*)?(?:\([^()]*\)\s*)?({NAME})"
-)
+_KIND = pattern(rf"(?:\.(?:visible|extern|weak|common)\b{_GAP})*\.(\w+)")
 _SHARED_DECLARATION = re.compile(r"\.shared(?<![\w:]\.shared)\b[^;]*")
 _STATIC_DECLARATIONS = [
-    _pattern(rf"\.{space}(?<![\w:]\.{space})\b") for space in ("global", "const")
+    pattern(rf"\.{space}(?<![\w:]\.{space})\b") for space in ("global", "const")
 ]
 _CALLEE = re.compile(rf"call(?:\.uni)?\s*(?:\([^()]*\)\s*,)?\s*({NAME})")
 _NAMED_OPERAND = re.compile(r"[,\[]\s*([A-Za-z_$][\w$]*)")
-_MOVED_NAME = _pattern(rf"mov\.[bsu]64\s[^,;]*,{_GAP}([A-Za-z_$][\w$]*)")
+_MOVED_NAME = pattern(rf"mov\.[bsu]64\s{_GAP}{NAME}{_GAP},{_GAP}([A-Za-z_$][\w$]*)")
 
 
 @dataclass(eq=False)
@@ -88,6 +76,8 @@ class PtxFunction:
 
 class PtxModule:
     def __init__(self, text: bytes) -> None:
+        if len(text) > MAX_MODULE_BYTES:
+            raise TranslationError(f"the module has more than {MAX_MODULE_BYTES >> 20} MiB of PTX")
         end = text.find(b"\0")  # A fatbin pads its PTX with NULs.
         self.text = text if end < 0 else text[:end]
         if b"\n" not in self.text:
@@ -101,6 +91,7 @@ class PtxModule:
         self.functions: dict[str, PtxFunction] = {}
         self.variables: dict[str, Declaration] = {}
         self._variable_lines: dict[str, int] = {}
+        self._callees: dict[PtxFunction, list[str]] = {}
         self._address_size = 32
         self._index()
 
@@ -122,7 +113,11 @@ class PtxModule:
         return self.text[self.kernel(name).extent].decode(errors="replace")
 
     def body_text(self, function: PtxFunction) -> str:
-        return readable(self.text[function.body]) if function.body else ""
+        body = function.body or slice(0, 0)
+        if body.stop - body.start > MAX_BODY_BYTES:
+            problem = f"a function has more than {MAX_BODY_BYTES >> 20} MiB of PTX"
+            raise TranslationError(problem, function.line, help="inline or unroll less")
+        return readable(self.text[body])
 
     def shared_bytes(self, kernel: str) -> int:
         """The static shared memory of a kernel and of what it calls directly, without parsing."""
@@ -141,7 +136,9 @@ class PtxModule:
         found: dict[PtxFunction, None] = {}
         pending = [caller]
         for function in pending:
-            callees = map(self.functions.get, _CALLEE.findall(self.body_text(function)))
+            if function not in self._callees:
+                self._callees[function] = _CALLEE.findall(self.body_text(function))
+            callees = map(self.functions.get, self._callees[function])
             fresh = dict.fromkeys(each for each in callees if each and each not in found)
             found |= fresh
             pending += fresh
@@ -166,9 +163,11 @@ class PtxModule:
         }
         own_names = {name: function.name for name, function in self.functions.items()}
         outer = (Declare(self._variable_lines[name], each) for name, each in allocated.items())
+        initial_bytes = 0
         for line, variable in (*outer, *self._inner_variables()):
             try:
-                yield variable_record(variable, own_names, allocated)
+                yield (record := variable_record(variable, own_names, allocated))
+                check_initial_bytes(initial_bytes := initial_bytes + len(record.initial))
             except TranslationError as error:
                 raise error.at(line) from None
 
@@ -186,7 +185,7 @@ class PtxModule:
         text = self.text
         position = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         line, counted = 1, 0
-        while (position := _skip(_BLANK, text, position)) < len(text):
+        while (position := skip(BLANK, text, position)) < len(text):
             line, counted = line + text.count(b"\n", counted, position), position
             try:
                 position = self._directive(position, line)
@@ -209,8 +208,8 @@ class PtxModule:
         if found[1] in (b"entry", b"func"):
             return self._function(start, line, is_kernel=found[1] == b"entry")
         if found[1] == b"section":
-            return _closing_brace(text, _skip(_TO_BODY, text, start)) + 1
-        end = _skip(_TO_SEMICOLON, text, start)
+            return closing_brace(text, skip(TO_BODY, text, start)) + 1
+        end = skip(TO_SEMICOLON, text, start)
         if end == len(text):
             raise TranslationError("the text ends inside a declaration")
         if found[1] == b"alias":
@@ -243,15 +242,15 @@ class PtxModule:
             raise TranslationError(
                 "PTX with 32-bit addresses is not supported", help="add .address_size 64"
             )
-        end = _skip(_TO_BODY, text, start)
+        end = skip(TO_BODY, text, start)
         head = readable(text[start:end])
-        name = _FUNCTION_NAME.search(head)
-        if not name or end == len(text):
+        name = function_name(head)
+        if end == len(text):
             raise TranslationError(f"cannot read the declaration '{excerpt(head)}'")
         body = None
         if text[end] == ord("{"):
-            body = slice(end + 1, end := _closing_brace(text, end))
-        function = PtxFunction(name[1], is_kernel, line, head, slice(start, end + 1), body)
+            body = slice(end + 1, end := closing_brace(text, end))
+        function = PtxFunction(name, is_kernel, line, head, slice(start, end + 1), body)
         known = self.functions.get(function.name)
         if known is None or known.body is None or (body and _outranks(function, known)):
             self.functions[function.name] = function
@@ -277,19 +276,3 @@ def kernel_record(kernel: PtxFunction) -> KernelRecord:
 
 def _outranks(new: Declaration | PtxFunction, known: Declaration | PtxFunction) -> bool:
     return LINKAGES.index(new.linkage) < LINKAGES.index(known.linkage)
-
-
-def _skip(pattern: re.Pattern[bytes], text: bytes, position: int) -> int:
-    found = pattern.match(text, position)
-    return found.end() if found else position
-
-
-def _closing_brace(text: bytes, opening: int) -> int:
-    depth, position = 1, opening + 1
-    while (position := _skip(_TO_BRACE, text, position)) < len(text):
-        if text[position] in b"{}":
-            depth += 1 if text[position] == ord("{") else -1
-            if not depth:
-                return position
-            position += 1
-    raise TranslationError("the text ends before the closing brace")
