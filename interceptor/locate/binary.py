@@ -5,15 +5,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import capstone
 import numpy as np
 from elftools.elf.dynamic import DynamicSegment
-from elftools.elf.elffile import ELFFile
 from numpy.typing import NDArray
 
-from fatbin.container import printable
+from fatbin.container import FormatError, printable
+from fatbin.sections import reading_elf
 
 Addresses = NDArray[np.int64]
 
@@ -25,6 +25,8 @@ _UNWIND_INDEX_FORMAT = b"\x01\x1b\x03\x3b"  # version 1, with 32-bit offsets fro
 _RELATIVE_OPERAND = re.compile(r"\[rip ([+-]) (\w+)\]")
 _PROLOGUE_BYTES = 200
 _TAG_BYTES = 16
+_MAX_SEGMENTS = 256
+_LONGEST_NAME = 1024
 
 _disassembler = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 
@@ -67,7 +69,13 @@ class Binary:
         """For messages."""
         with open(path, "rb") as file:
             self.data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-        self._elf: Any = ELFFile(cast(IO[bytes], self.data))
+        with reading_elf(memoryview(self.data)) as elf:
+            self._elf: Any = elf
+            if self._elf.num_segments() > _MAX_SEGMENTS:
+                raise FormatError(0, f"the ELF file has over {_MAX_SEGMENTS} segments")
+            self._read_headers()
+
+    def _read_headers(self) -> None:
         headers = list(self._elf.iter_segments())
         self.segments = [
             Segment(each["p_vaddr"], each["p_offset"], each["p_filesz"], bool(each["p_flags"] & 1))
@@ -146,7 +154,7 @@ class Binary:
         return {
             match[1].decode(): address
             for name, address in symbols[["name", "address"]].tolist()
-            if (match := match_at(self.data, names + name))
+            if (match := match_at(self.data, names + name, names + name + _LONGEST_NAME))
         }
 
     @cached_property
