@@ -140,7 +140,8 @@ def _archive_members(data: memoryview) -> Iterator[tuple[str, memoryview]]:
         if name == b"//":
             long_names = bytes(member)
         elif name[:1] == b"/" and name[1:].isdigit():
-            name = re.split(rb"[\n\0]", long_names[int(name[1:]) :][:_HEAD_BYTES])[0]
+            start = int(name[1:])
+            name = re.split(rb"[\n\0]", long_names[start : start + _HEAD_BYTES], maxsplit=1)[0]
         yield os.fsdecode(name.rstrip(b"/")), member
         if len(member) < size:
             raise FormatError(offset, f"a member claims {size} bytes, but {len(member)} remain")
