@@ -113,7 +113,7 @@ def raw_kernels():
     x = cp.asarray(host)
     gap = cp.ElementwiseKernel("T a, T b", "T c", "c = (a - b) * (a - b)", "gap")
     yield "ElementwiseKernel", gap(x, x[0]), (host - host[0]) ** 2
-    norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+    norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "length")
     yield "ReductionKernel", norm(x, axis=1), np.linalg.norm(host, axis=1)
     yield "fuse", cp.fuse(lambda a: cp.sum(a * a + 1))(x), np.sum(host * host + 1)
 
