@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.toolkit import ROOT
+from translator import coverage
 from translator.errors import TranslationError
 from translator.ir.validate import validate
 from translator.lower import lower_kernel, sketch_kernel
@@ -74,3 +76,8 @@ def test_a_refusal_in_a_callee_names_its_line_and_instruction():
     error = refusal.value
     assert (error.line, error.instruction) == (5, "@p2 tcgen05.wait::ld.sync.aligned")
     assert "-arch=sm_80" in error.help
+
+
+def test_the_coverage_page_is_current():
+    command = "python -m translator.coverage > docs/ptx-coverage.md"
+    assert (ROOT / "docs/ptx-coverage.md").read_text() == coverage.page(), f"run: {command}"

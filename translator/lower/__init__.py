@@ -32,7 +32,7 @@ from translator.lower import (  # noqa: F401
 )
 from translator.lower.function import FunctionLowering
 from translator.lower.program import Program
-from translator.lower.refusals import CLUSTERS, REBUILD
+from translator.lower.refusals import REBUILD
 from translator.ptx.abridge import abridge
 from translator.ptx.module import PtxFunction, PtxModule, kernel_record
 
@@ -82,5 +82,7 @@ def _refuse_clusters(kernel: PtxFunction) -> None:
     shape = directives.get("reqnctapercluster")
     if max(shape, default=1) > 1 if shape else "explicitcluster" in directives:
         raise TranslationError(
-            f"the kernel is not supported ({CLUSTERS})", kernel.line, help=REBUILD
+            "the kernel is not supported (it needs thread block clusters)",
+            kernel.line,
+            help=REBUILD,
         )

@@ -15,7 +15,7 @@ from translator.ptx.declarations import Signature
 from translator.ptx.initializers import function_address
 from translator.ptx.module import PtxFunction
 
-_SERVICES = {
+SERVICES = {
     "vprintf": Service.PRINTF,
     "__assertfail": Service.ASSERT_FAIL,
     "malloc": Service.MALLOC,
@@ -136,7 +136,7 @@ def _call_function(
         return GRID_FUNCTIONS[callee.name](code, *words)
     if callee.body:
         return code.invoke(program.function(callee), words)
-    service = _SERVICES.get(callee.name)
+    service = SERVICES.get(callee.name)
     if service is None:
         raise _undefined(callee.name)
     answer = code.op(Op.SERVICE, *(word.resize(I64) for word in words), attr=service)
@@ -157,7 +157,7 @@ def _call_pointer(
         inner = held.code
         results, after = [Cell(inner.constant(0, type)) for type in types[1]], inner.new_block()
         for callee in program.module.address_taken:
-            if (callee.body or callee.name in _SERVICES) and call_types(callee.signature) == types:
+            if (callee.body or callee.name in SERVICES) and call_types(callee.signature) == types:
                 with inner.when(held.eq(function_address(callee.name)).value):
                     returned = _call_function(inner, program, callee, arguments)
                     for cell, word in zip(results, returned, strict=True):

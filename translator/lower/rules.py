@@ -33,6 +33,7 @@ class _Slot(NamedTuple):
 
 
 class _Rule(NamedTuple):
+    pattern: str
     types: list[_Slot]
     modifiers: list[_Slot]
     prepare: Callable[[Form], Lowering]
@@ -111,8 +112,13 @@ def add_rule(pattern: str, prepare: Callable[[Form], Lowering]) -> None:
     names, *words = pattern.split()
     slots = [_Slot(frozenset(word.strip("[]").split("|")), word[0] == "[") for word in words]
     types = [slot for slot in slots if slot.words <= TYPES.keys()]
+    modifiers = [slot for slot in slots if slot not in types]
     for name in names.split("|"):
-        _RULES[name].append(_Rule(types, [slot for slot in slots if slot not in types], prepare))
+        _RULES[name].append(_Rule(pattern, types, modifiers, prepare))
+
+
+def patterns() -> set[str]:
+    return {each.pattern for rules in _RULES.values() for each in rules}
 
 
 @lru_cache(maxsize=1 << 14)
