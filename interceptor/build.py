@@ -30,13 +30,13 @@ from translator.native import compile_library
 _LIBC = "libc.so.6"
 _OLDEST_GLIBC = (2, 34)
 
-_HELPER_SCRIPT = """import sys
+_HELPER_SCRIPT = """{guard}
 sys.path += {path!a}
 sys.pycache_prefix = {bytecode!a}
 import interceptor.helper
 interceptor.helper.main({kit!a}, *sys.argv[1:])
 """
-_BOOT_SCRIPT = """import sys
+_BOOT_SCRIPT = """{guard}
 sys.pycache_prefix = {bytecode!a}
 import interceptor.boot
 interceptor.boot.start(*{arguments!a})
@@ -92,7 +92,12 @@ def _check_system(kit: Kit) -> None:
 
 def _write_gate(kit: Kit) -> None:
     script = f"{kit.folder}/helper.py"
-    text = _HELPER_SCRIPT.format(path=_our_path(), bytecode=_bytecode_folder(kit), kit=kit.folder)
+    text = _HELPER_SCRIPT.format(
+        guard=cache.same_release_guard(),
+        path=_our_path(),
+        bytecode=_bytecode_folder(kit),
+        kit=kit.folder,
+    )
     cache.write_atomically(script, text.encode())
     strings = _strings(
         {
@@ -119,7 +124,7 @@ def _write_runtime(kit: Kit) -> None:
     strings = {
         constants.PRIVATE_PROGRAM: python.program,
         constants.BOOT_SCRIPT: _BOOT_SCRIPT.format(
-            bytecode=_bytecode_folder(kit), arguments=arguments
+            guard=cache.same_release_guard(), bytecode=_bytecode_folder(kit), arguments=arguments
         ),
     }
     library = link_library(

@@ -117,6 +117,18 @@ def fingerprint() -> str:
     return _stamp(files)
 
 
+def same_release_guard() -> str:
+    """Python that ends its process once the product has been installed anew.
+
+    A program outlives an upgrade, and code from the new release would not fit what it has loaded.
+    """
+    path = f"{PRODUCT_ROOT}/runtime/__init__.py"
+    return f"""import os, sys
+if os.stat({path!a}).st_mtime_ns != {os.stat(path).st_mtime_ns}:
+    sys.exit("zluda has been reinstalled since this run began: start it again")
+"""
+
+
 def processor() -> str:
     """What decides the machine code for this CPU."""
     facts = [os.environ.get("ZLUDA_CPU_ISA", "")]

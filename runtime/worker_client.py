@@ -8,7 +8,8 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
 
-from runtime.cache import PRODUCT_ROOT
+from runtime.backends.cpu.machine import usable_cores
+from runtime.cache import PRODUCT_ROOT, same_release_guard
 from runtime.detached import start_detached
 from runtime.messages import say
 from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
@@ -16,7 +17,11 @@ from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
 Start = Callable[[list[str], dict[bytes, bytes], int], None]
 """Starts a command in an environment, with a descriptor as its three standard streams."""
 
-_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import translator.worker as w; w.serve()"
+_BOOT = """
+sys.path.insert(0, sys.argv[1])
+import translator.worker
+translator.worker.serve(cores=int(sys.argv[2]))
+"""
 _FOREIGN_VARIABLES = (b"PYTHON", b"LD_PRELOAD", b"LD_AUDIT")
 
 
@@ -33,16 +38,24 @@ def start_unnoticed(command: list[str], environment: dict[bytes, bytes], channel
 
 
 class Worker:
-    """`notice_after` is how many seconds of waiting, in all, a terminal may spend in silence."""
+    """`notice_after` is how many seconds of waiting, in all, a terminal may spend in silence.
+
+    The worker looks ahead on all but one of its `cores`.
+    """
 
     library_path = os.environ.get("LD_LIBRARY_PATH", "")
     """What its Python needs. An application's own may lead to a C++ library too old for LLVM."""
 
     def __init__(
-        self, python: str, start: Start = start_unnoticed, notice_after: float | None = 2.0
+        self,
+        python: str,
+        start: Start = start_unnoticed,
+        notice_after: float | None = 2.0,
+        cores: Callable[[], int] = usable_cores,
     ) -> None:
         # Isolated mode keeps the application's PYTHONPATH and current folder out of the imports.
-        self._command = [python, "-Ic", _BOOT, PRODUCT_ROOT]
+        self._command = [python, "-Ic", same_release_guard() + _BOOT, PRODUCT_ROOT]
+        self._cores = cores
         self._start = start
         self._lock = allocate_lock()
         self._channel: _Channel | None = None
@@ -64,7 +77,7 @@ class Worker:
             if self._channel is not None and self._channel.send(message):
                 return self._await_answer(self._channel)
         self._hang_up()
-        self._channel = _Channel(self._command, self._start)
+        self._channel = _Channel([*self._command, str(self._cores())], self._start)
         self._channel.send(message)
         return self._await_answer(self._channel)
 

@@ -3,16 +3,14 @@
 import json
 import re
 import struct
+import sys
 import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.support.commands import ZLUDA, run
+from tests.support.commands import ZLUDA, assert_passed, run
 from tests.support.fatbins import entry, fatbin, ptx, two_kernels
-from zluda.inspection import inspect
-from zluda.reports import Request
+from tests.support.toolkit import ROOT
 
 FIRST, LAST = entry(ptx(first=""), compression="zstd"), entry(ptx(last=""), compression="lz4")
 
@@ -124,14 +122,32 @@ def test_names_stay_inside_the_folder_and_off_the_terminal(tmp_path):
     assert all(path.parent == tmp_path / "a/out" and path.name.isprintable() for path in written)
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
-@given(changes=st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), max_size=40))
-def test_random_damage_is_reported_and_never_raised(changes, tmp_path_factory):
-    cubin = two_kernels("-cubin", "-lineinfo", "-arch=sm_86", name="lines.cubin").read_bytes()
-    data = bytearray(fatbin(entry(cubin, kind=2)) + fatbin(FIRST, entry(ptx())))
-    for place, value in changes:
-        data[int(place * len(data))] = value
-    path = tmp_path_factory.getbasetemp() / "random.fatbin"
-    path.write_bytes(data)
-    [report] = inspect([str(path)], Request())
-    assert report.problems or len(report.modules) == 2
+@pytest.mark.parametrize(("kind", "count"), [("fatbins", 200), ("locator", 40)])
+def test_fuzzing(kind, count, request):
+    count *= 50 if request.config.getoption("--thorough") else 1
+    command = sys.executable, "-m", "tests.fuzzing", kind, "0", str(count)
+    assert_passed(run(*command, cwd=ROOT, env={"OPENBLAS_NUM_THREADS": "1"}, timeout=600))
+
+
+def elf_with_sections(names, starts, size):
+    """An object whose sections take their names from these places in `names`, and all overlap."""
+    section = struct.Struct("<IIQQQQIIQQ")
+    table = section.pack(0, 3, 0, 0, 64, len(names), 0, 0, 1, 0)
+    table += b"".join(section.pack(start, 1, 0, 0, 64, size, 0, 0, 1, 0) for start in starts)
+    fields = 1, 62, 1, 0, 0, 64 + len(names), 0, 64, 0, 0, 64, 1 + len(starts), 0
+    return (
+        b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack("<HHIQQQIHHHHHH", *fields) + names + table
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: elf_with_sections(b"x" * 1_000_000 + b"\0", range(60_000), 0), "repeat the same"),
+        (lambda: elf_with_sections(b"\0.nv_fatbin\0", [1] * 1000, 0), "over 64 fatbin sections"),
+    ],
+    ids=["names", "sections"],
+)
+def test_tables_that_would_cost_the_square_of_their_size(content, cause, tmp_path):
+    (tmp_path / "x.o").write_bytes(content())
+    assert cause in run("prlimit", f"--as={400 << 20}", ZLUDA, "dump", tmp_path / "x.o").stderr

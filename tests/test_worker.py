@@ -12,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from runtime import cache
+from runtime.worker_client import Worker, WorkerLost
 from tests.support.commands import ZLUDA_RUN
+from translator import lookahead
 
 # Evaluates a line at a time. `load` gives CUDA's code for a module that no cache has seen.
 APPLICATION = r"""
@@ -164,3 +167,35 @@ def test_a_long_wait_is_announced_and_a_death_explained():
         app.end()
         os.close(ours)
         os.close(theirs)
+
+
+def test_idle_cores_translate_ahead(monkeypatch):
+    monkeypatch.setattr(lookahead, "_has_idle_core", lambda: True)
+    monkeypatch.setattr(os, "sched_setscheduler", lambda *_: None)
+    (begun, begins), (never, _) = os.pipe(), os.pipe()
+
+    def translate(name):
+        if name == "endless":
+            os.write(begins, b"!")
+            os.read(never, 1)
+        return name.upper().encode() if name != "bad" else 1 / 0
+
+    ahead = lookahead.Lookahead(["unreached", "endless", "good", "bad"], translate, helpers=1)
+    os.read(begun, 1)
+    answers = [ahead.take(name) for name in ("good", "bad", "endless", "unreached", "unknown")]
+    ahead.close()
+    assert answers == [b"GOOD", None, None, None, None]
+
+
+def test_a_worker_of_another_release_does_not_answer(tmp_path, monkeypatch):
+    (tmp_path / "runtime").mkdir()
+    (tmp_path / "runtime/__init__.py").touch()
+    monkeypatch.setattr(cache, "PRODUCT_ROOT", str(tmp_path))
+    worker = Worker(sys.executable, start_plainly, notice_after=None)
+    os.utime(tmp_path / "runtime/__init__.py", (0, 0))
+    with pytest.raises(WorkerLost, match="reinstalled"):
+        worker.ask(b"")
+
+
+def start_plainly(command, environment, channel):
+    subprocess.run(command, env=environment, stderr=channel)

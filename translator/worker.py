@@ -9,6 +9,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
@@ -29,6 +30,7 @@ from runtime.worker_protocol import (
     framed_size,
 )
 from translator.errors import TranslationError
+from translator.lookahead import Lookahead
 from translator.ptx import PtxModule
 
 Source = tuple[Code, ...]
@@ -36,6 +38,9 @@ Source = tuple[Code, ...]
 _IDLE_SECONDS = 60
 """After this long without a question it gives its memory back. The next one starts another."""
 _INDEXED_MODULES = 8
+_MOST_HELPERS, _MODULES_AHEAD = 4, 3
+_MOST_KERNELS_AHEAD = 64
+"""A program launches few of a larger module's kernels."""
 _RECURSION_LIMIT = 20_000
 _COLLECTION_THRESHOLDS = (200_000, 20, 100)
 """With Python's own, looking for cycles in the IR takes a third of the time."""
@@ -45,13 +50,51 @@ class _NoPtx(Exception):
     """A cubin that was built without line information."""
 
 
-def serve() -> None:
+class _Foresight:
+    """Answers from what idle cores have translated meanwhile, where it can."""
+
+    def __init__(self, helpers: int) -> None:
+        self._helpers = min(helpers, _MOST_HELPERS)
+        self._lookaheads: dict[tuple[Source, str, int], Lookahead] = {}
+
+    def answer(self, encoded: bytes) -> bytes:
+        question: Question = decode(encoded)
+        if question.topic != "compile" or not self._helpers:
+            return _answer(question)
+        with suppress(Exception):  # The question itself will meet the same trouble, and name it.
+            if ready := self._take(question.source, *question.details):
+                return ready
+        return _answer(question)
+
+    def _take(self, source: Source, name: Any, target: Any, variant: Any) -> bytes | None:
+        if known := self._lookaheads.get((source, target, variant)):
+            return known.take(name)
+        names = [kernel.name for kernel in _module(source).kernels()]
+        if 1 < len(names) <= _MOST_KERNELS_AHEAD and not self._has_begun(source):
+            import translator.pipeline  # noqa: F401  # Once, for all the helpers.
+
+            if len(self._lookaheads) == _MODULES_AHEAD:
+                self._lookaheads.pop(next(iter(self._lookaheads))).close()
+            after = names.index(name)
+            self._lookaheads[source, target, variant] = Lookahead(
+                names[after + 1 :] + names[:after],
+                lambda other: encode(_compile(source, other, target, variant)),
+                self._helpers,
+            )
+        return None
+
+    def _has_begun(self, source: Source) -> bool:
+        return any(key[0] == source for key in self._lookaheads)
+
+
+def serve(cores: int) -> None:
     """Answers questions on the socket that is its standard input, until the application goes."""
     _let_go_of_application()
     sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
     channel = socket.socket(fileno=0)
     threading.Thread(target=_exit_on_hang_up, daemon=True).start()
+    foresight = _Foresight(helpers=cores - 1)
     questions = channel.makefile("rb")
     while True:
         if not select.select([channel], [], [], _IDLE_SECONDS)[0]:
@@ -61,11 +104,14 @@ def serve() -> None:
         question = questions.read(size)
         if not size or len(question) < size:
             os._exit(0)
-        channel.sendall(frame(answer(question)))
+        channel.sendall(frame(foresight.answer(question)))
 
 
 def answer(encoded: bytes) -> bytes:
-    question: Question = decode(encoded)
+    return _answer(decode(encoded))
+
+
+def _answer(question: Question) -> bytes:
     try:
         result = ANSWERS[question.topic](question.source, *question.details)
     except TranslationError as error:

@@ -1,7 +1,6 @@
 """Spreads work over all cores."""
 
 import ctypes
-import os
 import signal
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -12,18 +11,15 @@ _SET_PARENT_DEATH_SIGNAL = 1
 _inherited: Sequence[Callable[[], Any]] = ()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
 def run_forked(jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Only results are pickled, so a job may hold a view of a mapped file."""
-    if min(len(jobs), cores()) <= 1:
+    from runtime.backends.cpu.machine import usable_cores
+
+    if (processes := min(len(jobs), usable_cores())) <= 1:
         return [job() for job in jobs]
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    processes = min(len(jobs), cores())
     with ProcessPoolExecutor(processes, get_context("fork"), _begin, (jobs,)) as pool:
         batch = 1 + len(jobs) // (16 * processes)
         return list(pool.map(_run, range(len(jobs)), chunksize=batch))

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
 from runtime import cache
+from runtime.backends.cpu.machine import usable_cores
 from runtime.translation import TranslationFailure, Translator
 from runtime.worker_client import Worker
 from zluda import terminal
-from zluda.parallel import cores
 from zluda.settings import UsageError
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Translators:
 
     def __init__(self) -> None:
         self.translator = Translator(cache.fingerprint(), self._ask)
-        self._threads = ThreadPoolExecutor(cores())
+        self._threads = ThreadPoolExecutor(usable_cores())
         self._own = threading.local()
         self._processes: list[subprocess.Popen[bytes]] = []
         self._closed = False
@@ -55,7 +55,9 @@ class Translators:
 
     def _ask(self, question: bytes) -> bytes:
         if not hasattr(self._own, "worker"):
-            self._own.worker = Worker(sys.executable, self._start, notice_after=None)
+            self._own.worker = Worker(
+                sys.executable, self._start, notice_after=None, cores=lambda: 1
+            )
         worker: Worker = self._own.worker
         return worker.ask(question)
 
