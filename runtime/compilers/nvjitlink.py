@@ -54,6 +54,7 @@ class Link:
         self.options = options
         self.inputs: list[Input] = []
         self.output = b""
+        self.took_shortcut = False
 
     @property
     def architecture(self) -> int:
@@ -138,7 +139,8 @@ def nvJitLinkComplete(real: Real, handle: Pointer) -> i32:
     if link is None:
         return real.nvJitLinkComplete(handle)
     link.output = link.to_ptx(real)
-    if link.output:
+    link.took_shortcut = bool(link.output)
+    if link.took_shortcut:
         return _SUCCESS
     result = real.nvJitLinkComplete(handle)
     cubin = arguments.fetch(real.nvJitLinkGetLinkedCubinSize, real.nvJitLinkGetLinkedCubin, handle)
@@ -164,6 +166,14 @@ def nvJitLinkGetLinkedCubin(real: Real, handle: Pointer, buffer: Pointer) -> i32
         return real.nvJitLinkGetLinkedCubin(handle, buffer)
     ctypes.memmove(buffer, output, len(output))
     return _SUCCESS
+
+
+@api
+def nvJitLinkGetLinkedLTOIRSize(real: Real, handle: Pointer, size: Pointer) -> i32:
+    if (link := _links.get(handle)) and link.took_shortcut:
+        link.took_shortcut = False
+        real.nvJitLinkComplete(handle)
+    return real.nvJitLinkGetLinkedLTOIRSize(handle, size)
 
 
 def _add(real: Original, handle: int, given: Input) -> int:
