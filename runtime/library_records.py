@@ -1,9 +1,9 @@
 """What the libraries tell their kernels: `Forms` when one is translated, `Work` at each launch."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from runtime.native import Record, record
+from runtime.native import Array, Record, f64, record, u32, u64
 
 
 class Element(IntEnum):
@@ -159,3 +159,47 @@ PARTIAL_BYTES = 32
 """What one block of a reduction leaves for the next launch."""
 HOST_TILE_BYTES = 4 << 20
 """The most that a tile of one operand may take, if OpenBLAS needs it converted."""
+
+
+class Engine(IntEnum):
+    """`Forms.a` for random numbers, as `curandRngType_t` numbers them."""
+
+    XORWOW = 101
+    MRG32K3A = 121
+    PHILOX = 161
+
+
+class Distribution(IntEnum):
+    """`Forms.options` for random numbers."""
+
+    BITS = 0
+    UNIFORM = 1
+    NORMAL = 2
+    LOG_NORMAL = 3
+
+
+STATE_WORDS = 6
+XORWOW_BITS = 160
+XORWOW_STEP = 362437
+MRG_MODULI = 2**32 - 209, 2**32 - 22853
+MRG_FACTORS = (-810728, 1403580, 0), (-1370589, 0, 527612)
+"""Of the last three numbers of each of its two recurrences, the oldest first."""
+
+
+@record
+class Draw(Record):
+    """A generator has many sequences, which take turns. Word i of each is at i * `sequences`."""
+
+    states: int
+    sequences: int
+    turn: int
+    """Whose turn it is. Each of Philox's takes four."""
+    output: int
+    count: int
+    shape: Annotated[Array[f64], 2]
+    """The mean and the deviation, side by side in the type of the output."""
+    key: u64
+    jumps: int
+    """For each bit of a sequence's number, the matrix that leads so many sequences on."""
+    first: Annotated[Array[u32], STATE_WORDS]
+    """Where sequence 0 stands, if it has yet to take its turn."""

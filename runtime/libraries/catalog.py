@@ -86,7 +86,9 @@ LIBRARIES = {
     for library in (
         Library("cublas", "cuBLAS", _BLAS_ERRORS, (13, 12, 11), "runtime.libraries.blas"),
         Library("cublasLt", "cuBLASLt", _BLAS_ERRORS, (13, 12, 11), "runtime.libraries.blas"),
-        Library("curand", "cuRAND", Errors(103, 104, 101, 102, 201), (10,)),
+        Library(
+            "curand", "cuRAND", Errors(103, 104, 101, 102, 201), (10,), "runtime.libraries.rand"
+        ),
         Library(
             "nvml",
             "NVML",

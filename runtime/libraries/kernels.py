@@ -1,14 +1,20 @@
-"""Launches the kernels of `translator.kernels` as any other, so that graphs and traces see them."""
+"""Launches the kernels of `translator.kernels`, and provides the memory that they work in.
+
+They are launched as any other, so that graphs and traces see them.
+"""
 
 import ctypes
 from typing import cast
 
 from runtime import translation
 from runtime.backends.commands import Launch
+from runtime.backends.contract import Memory
+from runtime.core import memory, transfers
 from runtime.core.contexts import Context
 from runtime.core.functions import Function
 from runtime.core.modules import Module
 from runtime.core.streams import Stream
+from runtime.core.transfer_rules import Way
 from runtime.kernel_record import CompiledKernel, KernelRecord, ModuleRecord, Parameter
 from runtime.library_records import THREADS, Forms
 from runtime.worker_protocol import Refusal
@@ -46,3 +52,26 @@ def launch(
     shape = Launch(grid=(blocks, 1, 1), block=(threads, 1, 1))
     arguments = ctypes.c_char_p(work)
     stream.submit(function.encode(shape, ctypes.addressof(arguments)).head, function)
+
+
+def reserve(context: Context, size: int) -> memory.Allocation:
+    """Device memory of a library's own."""
+    allocation = memory.allocate(context, size, Memory.DEVICE)
+    allocation.freeable = False
+    return allocation
+
+
+def is_held(allocation: memory.Allocation | None, context: Context) -> bool:
+    """A reset of the context takes it away."""
+    return allocation in context.possessions
+
+
+def release(allocation: memory.Allocation) -> None:
+    if is_held(allocation, allocation.context):
+        allocation.context.wait_until_idle()
+        allocation.destroy()
+
+
+def copy(stream: Stream, target: int, source: int, size: int) -> None:
+    """Between the host and the device. It has ended when this returns."""
+    transfers.copy((target, 0, 0), (source, 0, 0), (size, 1, 1), Way.DEFAULT).run(stream)

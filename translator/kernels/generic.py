@@ -18,7 +18,10 @@ _REALS: dict[int, object] = {Element.F32: f32, Element.C32: f32, Element.I32: i3
 
 
 def specialise(kernel: Native, forms: Forms) -> Native:
-    """A copy of it, and of all that it can call in this package, that sees these forms."""
+    """A copy of it, and of all that it can call in this package, that sees these forms.
+
+    Functions are found among a module's globals, so they must be imported by name.
+    """
     real = _REALS.get(forms.compute, f64)
     namespaces: dict[str, dict[str, object]] = {}
     copies: dict[Native, Native] = {}

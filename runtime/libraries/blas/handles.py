@@ -8,10 +8,10 @@ from enum import IntEnum
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Current, Out, Pointer, Ref, lasting_text
-from runtime.backends.contract import Memory
 from runtime.core import memory
 from runtime.core.handles import Handled
 from runtime.core.streams import Stream
+from runtime.libraries import kernels
 from runtime.native import i32, u32, u64
 from runtime.status import require
 
@@ -55,24 +55,16 @@ class Handle(Handled):
     def scratch(self, stream: Stream) -> int:
         """Device memory for one call of this thread's. A graph gets its own, for good."""
         if stream.capture:
-            return _allocate_scratch(stream).start
+            return kernels.reserve(stream.context, SCRATCH_BYTES).start
         key = get_ident(), stream.handle
-        if key not in self._scratch or self._scratch[key] not in stream.context.possessions:
-            self._scratch[key] = _allocate_scratch(stream)
+        if not kernels.is_held(self._scratch.get(key), stream.context):
+            self._scratch[key] = kernels.reserve(stream.context, SCRATCH_BYTES)
         return self._scratch[key].start
 
     def destroy(self) -> None:
         super().destroy()
         for allocation in self._scratch.values():
-            if allocation in allocation.context.possessions:
-                allocation.context.wait_until_idle()
-                allocation.destroy()
-
-
-def _allocate_scratch(stream: Stream) -> memory.Allocation:
-    allocation = memory.allocate(stream.context, SCRATCH_BYTES, Memory.DEVICE)
-    allocation.freeable = False
-    return allocation
+            kernels.release(allocation)
 
 
 @api

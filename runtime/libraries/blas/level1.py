@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from runtime.core import transfers
 from runtime.core.streams import Stream
-from runtime.core.transfer_rules import Way
 from runtime.libc import round_up
+from runtime.libraries import kernels
 from runtime.libraries.blas import algebra
 from runtime.libraries.blas.calls import Call, routines
 from runtime.libraries.blas.handles import SCRATCH_BYTES
@@ -151,7 +150,7 @@ def _reduce(call: Call, job: Job, result: Element) -> None:
         job = Job(job.compute, blocks, c=partials, options=job.options)
     job._replace(depth=job.rows, d=answer).launch(stream, "reductions.reduce", 1)
     if is_for_host:
-        _move(stream, call.result, scratch, ELEMENT_BYTES[result])
+        kernels.copy(stream, call.result, scratch, ELEMENT_BYTES[result])
 
 
 def _find_rotation(
@@ -167,11 +166,11 @@ def _find_rotation(
         operands[name] = View(form_of(element), place, 1)
         size = ELEMENT_BYTES[element] * (results if name == "d" else 1)
         if is_for_host:
-            _move(stream, place, pointer, size)
+            kernels.copy(stream, place, pointer, size)
             staged += [(pointer, place, size)] if name != "alpha" else []
     Job(call.element, 1)._replace(**operands).launch(stream, kernel, 1, 1)
     for pointer, place, size in staged:
-        _move(stream, pointer, place, size)
+        kernels.copy(stream, pointer, place, size)
 
 
 def _stream_for_results(call: Call) -> tuple[Stream, bool]:
@@ -180,7 +179,3 @@ def _stream_for_results(call: Call) -> tuple[Stream, bool]:
     if is_for_host and stream.capture:
         raise stream.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
     return stream, is_for_host
-
-
-def _move(stream: Stream, target: int, source: int, size: int) -> None:
-    transfers.copy((target, 0, 0), (source, 0, 0), (size, 1, 1), Way.DEFAULT).run(stream)
