@@ -20,14 +20,17 @@ def install(
     return prefixes.provide(name, (packages, alone), partial(_unpack, packages, alone, release))
 
 
+def mirror() -> str:
+    targets = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    known = subprocess.check_output(targets, text=True).split()
+    return next(address for address in known if address.endswith("/debian/"))
+
+
 def _unpack(packages: list[str], alone: bool, release: str, prefix: Path) -> None:
     state = prefix / "apt"
     for folder in ("lists", "archives"):
         (state / folder / "partial").mkdir(parents=True)
-    targets = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
-    known = subprocess.check_output(targets, text=True).split()
-    mirror = next(address for address in known if address.endswith("/debian/"))
-    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} {release} main\n")
+    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} {release} main\n")
     (state / "status").touch()
     settings = {
         "Dir::Etc::sourcelist": state / "sources.list",
