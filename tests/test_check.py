@@ -11,6 +11,7 @@ from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
 from tests.support.fatbins import SCALE, UNSUPPORTED, ptx, two_kernels
 from tests.support.toolkit import PROGRAMS, build, directive, source_file
 
+PARTS = 8
 # OpenGL's buffers are the least likely part of CUDA ever to be implemented on a CPU.
 CALLS_OPENGL = """
 extern "C" cudaError_t cudaGraphicsGLRegisterBuffer(void**, unsigned, unsigned);
@@ -40,8 +41,10 @@ def blamed(verdict):
     return {(f["kind"], s["name"]) for f in verdict["findings"] for s in f["subjects"]}
 
 
-def test_agrees_with_what_happens_to_every_test_program():
-    sources = sorted(PROGRAMS.glob("*.cu"))
+# In parts, since the first test that wants a program waits for nvcc to build it.
+@pytest.mark.parametrize("part", range(PARTS))
+def test_agrees_with_what_happens_to_every_test_program(part):
+    sources = sorted(PROGRAMS.glob("*.cu"))[part::PARTS]
     result = run(ZLUDA, "check", "--json", *map(build, sources), timeout=600)
     verdicts = zip(sources, json.loads(result.stdout), strict=True)
     predicted = {source.stem: blamed(verdict) for source, verdict in verdicts if blamed(verdict)}
