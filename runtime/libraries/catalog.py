@@ -77,8 +77,8 @@ _SPARSE_ERRORS = Errors(10, 3, 1, 2, 6)
 _COMPILERS = "runtime.compilers"
 _NVRTC = r"nvrtc(?:CompileProgram|DestroyProgram|Get(?:PTX|CUBIN)(?:Size)?)"
 _NVJITLINK = (
-    r"(?:__)?nvJitLink(?:Create|Destroy|AddData|AddFile|Complete|GetLinkedCubin(?:Size)?)"
-    r"(?:_\d+_\d+)?"
+    r"(?:__)?nvJitLink(?:Create|Destroy|AddData|AddFile|Complete"
+    r"|GetLinked(?:Cubin|CubinSize|LTOIRSize))(?:_\d+_\d+)?"
 )
 
 LIBRARIES = {
