@@ -19,7 +19,7 @@ extern "C" __global__ void kernel(int* out) { *out = triple_plus_base(10); }
 CALLEE = "extern __device__ int base; __device__ int triple_plus_base(int x) { return 3*x + base; }"
 
 
-def subject(wheels):
+def subject(wheels, *definitions):
     """The program, which finds the compilers in these unpacked wheels by its own RPATH."""
     libraries = [*wheels.rglob("libnvrtc.so.*"), *wheels.rglob("libnvJitLink.so.*")]
     flags = ["-std=c++17", "-lcuda", "-cudart=none", "-cudadevrt=none"]
@@ -27,8 +27,7 @@ def subject(wheels):
         folder = library.parent
         flags += [f"-I{folder.parent}/include", f"-L{folder}", f"-l:{library.name}"]
         flags += [f"-Xlinker=--disable-new-dtags,-rpath,{folder}"]
-    without = [] if len(libraries) > 1 else ["-DWITHOUT_NVJITLINK"]
-    return build(PROGRAMS / "compilers.cpp", flags=flags + without)
+    return build(PROGRAMS / "compilers.cpp", flags=[*flags, *definitions])
 
 
 def prebuilt(code="sm_80,compute_80"):
@@ -50,7 +49,7 @@ def assert_all_run(program, folder, names, *files):
 
 @pytest.fixture(scope="module")
 def program():
-    return subject(subjects.compilers("13"))
+    return subject(subjects.compilers("13"), "-DWITH_LINKED_LTO")
 
 
 @pytest.mark.quick
@@ -58,10 +57,13 @@ def test_every_kind_of_input(program, tmp_path):
     assert_all_run(program, tmp_path, LINKED | {"cudadevrt", "object", "library"}, *prebuilt())
 
 
-@pytest.mark.parametrize("release", ["11.8", "12.0", "12.9"])
+@pytest.mark.parametrize("release", ["12.0", "12.9"])
 def test_older_release(release, tmp_path):
-    names = COMPILED if release == "11.8" else LINKED
-    assert_all_run(subject(subjects.compilers(release)), tmp_path, names)
+    assert_all_run(subject(subjects.compilers(release)), tmp_path, LINKED)
+
+
+def test_release_without_nvjitlink(tmp_path):
+    assert_all_run(subject(subjects.compilers("11.8"), "-DWITHOUT_NVJITLINK"), tmp_path, COMPILED)
 
 
 @pytest.mark.quick

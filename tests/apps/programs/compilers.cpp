@@ -78,6 +78,10 @@ std::string link(Options options, std::vector<Input> inputs) {
     std::string output = nvJitLinkComplete(handle)
         ? fetch(handle, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog)
         : fetch(handle, nvJitLinkGetLinkedCubinSize, nvJitLinkGetLinkedCubin);
+#ifdef WITH_LINKED_LTO
+    if (inputs.size() == 2 && inputs[0].type == NVJITLINK_INPUT_LTOIR && inputs[1].type == inputs[0].type)
+        REQUIRE(!fetch(handle, nvJitLinkGetLinkedLTOIRSize, nvJitLinkGetLinkedLTOIR).empty());
+#endif
     REQUIRE(!nvJitLinkDestroy(&handle));
     return output;
 }
