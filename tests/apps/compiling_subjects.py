@@ -7,6 +7,8 @@ from tests.apps.installs import from_conda, from_debian, from_pypi
 from tests.apps.subjects import pytorch
 from tests.support.toolkit import CUDA_HOME
 
+HASHCAT_MODES = {"md5": "0", "sha256": "1400"}
+
 _NUMPY = "numpy==2.4.6"  # numba-cuda needs `row_stack`, which 2.5 has removed.
 _NVRTC = "nvidia-cuda-nvrtc==13.0.88"
 _OLDER_COMPILERS = {
