@@ -6,6 +6,7 @@
 
 using namespace nvcuda::wmma;
 const int WARPS = 5, TILE = 512;
+const int COPIES = 6; // So many that the product stays a function.
 
 // Warps 0 and 1 take three rounds together, 2 and 3 part after the first, and 4 has no neighbour.
 __host__ __device__ int rounds(int warp) { return warp == 3 ? 1 : 3; }
@@ -20,7 +21,9 @@ __global__ void multiply(const Factor *a, const Factor *b, Sum *c) {
     load_matrix_sync(y, b + warp * TILE, 16);
     fill_fragment(sum, warp);
 #pragma unroll 1
-    for (int round = 0; round < rounds(warp); round++) mma_sync(sum, x, y, sum);
+    for (int round = 0; round < rounds(warp); round++)
+#pragma unroll
+        for (int copy = 0; copy < COPIES; copy++) mma_sync(sum, x, y, sum);
     store_matrix_sync(c + warp * M * N, sum, N, mem_row_major);
 }
 
@@ -37,7 +40,7 @@ template <int M, int N, class Factor, class Sum> void check(int least, int range
     c.download();
     for (int i = 0; i < WARPS * M * N; i++) {
         int warp = i / (M * N), row = warp * TILE + i / N % M * 16;
-        int column = SIZE + warp * TILE + i % N * 16, terms = 16 * rounds(warp);
+        int column = SIZE + warp * TILE + i % N * 16, terms = 16 * COPIES * rounds(warp);
         double sum = warp, size = warp;
         for (int k = 0; k < terms; k++) {
             double term = double(sample(row + k % 16)) * sample(column + k % 16);
@@ -51,7 +54,7 @@ template <int M, int N, class Factor, class Sum> void check(int least, int range
 int main() {
     check<16, 16, half, float>(-9, 19);
     check<16, 16, half, float>(-2000, 4001, 14);
-    check<32, 8, half, half>(-3, 7);
+    check<32, 8, half, half>(-1, 3);
     check<8, 32, __nv_bfloat16, float>(-9, 19);
     check<16, 16, signed char, int>(-128, 256);
     check<32, 8, unsigned char, int>(0, 256);

@@ -15,7 +15,6 @@ from translator.ir import F32, I1, I16, I32, I64, Op, Type
 from translator.lower.fragments import Fragment, Product
 from translator.lower.matrix_products import accumulate, multiply, pack, pick, unpack
 from translator.lower.terms import Cell, Term
-from translator.lower.warp import ALL_LANES
 from translator.targets.amdgpu_lanes import read_lane, wave_ballot, wave_lane
 from translator.targets.gpu.dialect import native
 from translator.targets.products import Body
@@ -79,10 +78,9 @@ def native_product(processor: str, product: Product) -> Body | None:
 
 
 def _multiply(unit: _Unit, product: Product, words: list[Term]) -> list[Term]:
-    code = words[0].code
-    code.op(Op.WARP_SYNC, ALL_LANES)
     if unit.wave == LANES:
         return _WholeWave(unit, product, words).results()
+    code = words[0].code
     # The unit writes all 64 lanes, so a warp that runs without its neighbour cannot use it.
     (running,) = native(code, lambda out: [wave_ballot(out, unit.wave, constant(I1, 1))], [], [I64])
     zero = code.constant(0, product.d.register_type.ir)

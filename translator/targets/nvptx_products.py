@@ -6,10 +6,8 @@ The layout of `wmma`'s fragments is ours, so they go the same way.
 from functools import partial
 from itertools import product as combinations
 
-from translator.ir import Op
 from translator.lower.fragments import Product
 from translator.lower.terms import Term
-from translator.lower.warp import ALL_LANES
 from translator.targets.gpu.dialect import native
 from translator.targets.products import Body
 from translator.targets.writer import Operand, Writer, returned
@@ -27,7 +25,6 @@ def native_product(architecture: int, product: Product) -> Body | None:
 
 def _multiply(product: Product, words: list[Term]) -> list[Term]:
     code, (a, b, c, _) = words[0].code, product.operands(words)
-    code.op(Op.WARP_SYNC, ALL_LANES)
     d, depth = dict.fromkeys(c, c[0]), range(product.a.columns)
     corners = combinations(range(0, product.c.rows, _ROWS), range(0, product.c.columns, _COLUMNS))
     for row, column in corners:

@@ -39,6 +39,7 @@ class Hardware(ABC):
 
     barriers_need_all: ClassVar[bool] = False
     """Whether all threads of a block must come to one same barrier, none having exited."""
+    shuffles_in_functions: ClassVar[bool] = True
     wave = LANES
     """The lanes that the hardware runs as one."""
 

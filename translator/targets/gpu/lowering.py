@@ -19,6 +19,7 @@ from translator.targets.gpu.dialect import Hardware
 from translator.targets.gpu.forget_neighbours import forget_neighbours
 from translator.targets.gpu.lower_launch import lower_launch
 from translator.targets.gpu.lower_services import count_at_barriers, lower_services, return_exits
+from translator.targets.gpu.place_waits import place_waits
 from translator.targets.gpu.stop_after_faults import skip_after_fault, stop_waiting_after_fault
 from translator.targets.layout import check_memory
 from translator.targets.products import use_native_products
@@ -36,8 +37,7 @@ class LoweredKernel(Translation):
         use_native_products(entry, hardware.native_product)
         for function in entry.reachable():
             forget_neighbours(function)
-            # Rounds cannot reach into a function.
-            function.always_inline |= may_wait_for_lanes(function)
+        place_waits(entry, hardware.shuffles_in_functions)
         self.traps = any(i.op is Op.TRAP for f in entry.reachable() for i in f.instructions())
         self.services = lower_services(entry)
         run_pass(skip_after_fault, entry)

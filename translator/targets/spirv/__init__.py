@@ -24,6 +24,7 @@ from translator.targets.target import Target
 
 class IntelGpu(Hardware):
     barriers_need_all = True
+    shuffles_in_functions = False  # Intel's CPU runtime takes all memory to compile them.
 
     def is_native(self, instruction: Instruction) -> bool:
         """OpenCL's approximations promise less than PTX's, so the built-ins serve for all."""
