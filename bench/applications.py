@@ -4,16 +4,19 @@ Arguments choose rows by the start of their names. A cold run starts with every 
 application's own included.
 """
 
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from tests.apps.compiling_subjects import array_libraries
+from bench.peers import pocl_environment
+from tests.apps import compiling_subjects as compiling
 from tests.apps.results import PATIENCE
 from tests.apps.subjects import PROGRAMS, language_model, llama_cpp, pytorch, warp, xgboost
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
@@ -25,7 +28,8 @@ Command = tuple[str | Path, ...]
 class Script:
     """A program that speaks through tests/apps/programs/steady.py."""
 
-    def __init__(self, python: Path, name: str, *arguments: str) -> None:
+    def __init__(self, python: Path, name: str, *arguments: str, **variables: str) -> None:
+        self._settings = with_variables(variables)
         self._program = python, PROGRAMS / name
         self._arguments = arguments
 
@@ -38,7 +42,7 @@ class Script:
 
     def _command(self, device: str) -> Command:
         launcher = [ZLUDA_RUN] if device == "cuda" else []
-        return *launcher, *self._program, device, *self._arguments
+        return *self._settings, *launcher, *self._program, device, *self._arguments
 
 
 class Llama:
@@ -62,10 +66,37 @@ class Llama:
         return row["avg_ts"], "tokens/s"
 
 
+class Hashcat:
+    """The first result is a word that was hashed here. Its CPU path is OpenCL, through PoCL."""
+
+    def __init__(self, algorithm: str) -> None:
+        program, variables = compiling.hashcat()
+        mode = compiling.HASHCAT_MODES[algorithm]
+        command = program, "--potfile-disable", "--hash-type", mode
+        self._cuda = *with_variables(variables), ZLUDA_RUN, *command, "--backend-ignore-opencl"
+        opencl = pocl_environment()
+        opencl["LD_LIBRARY_PATH"] = f"{variables['LD_LIBRARY_PATH']}:{opencl['LD_LIBRARY_PATH']}"
+        self._cpu = *with_variables(opencl), *command, "--backend-ignore-cuda", "--force"
+        self._digest = hashlib.new(algorithm, b"warp").hexdigest()
+        shutil.rmtree(program.with_name("kernels"), ignore_errors=True)  # Its cache is beside it.
+
+    def first_result(self) -> float:
+        search = "--attack-mode", "3", "-O", self._digest, "?l?l?l?l"
+        return seconds_until(b":warp", *self._cuda, *search)
+
+    def rate(self, device: str) -> tuple[float, str]:
+        command = self._cuda if device == "cuda" else self._cpu
+        lines = output_of(*command, "--benchmark", "--machine-readable").splitlines()
+        (figures,) = (line.split(":") for line in lines if line.startswith("1:"))
+        return float(figures[-1]) / 1e6, "Mhashes/s"
+
+
+Application = Script | Llama | Hashcat
+
 _PYTHON = "bin/python"
 _PARAGRAPH = " ".join((ROOT / "LICENSE").read_text().split()[:80])
 
-APPLICATIONS: dict[str, Callable[[], Script | Llama]] = {
+APPLICATIONS: dict[str, Callable[[], Application]] = {
     "llama.cpp, generation": lambda: Llama("The capital of France is", "-p", "0", "-n", "16"),
     "llama.cpp, prompt": lambda: Llama(_PARAGRAPH, "-p", "96", "-n", "0"),
     "PyTorch, perceptron": lambda: Script(pytorch() / _PYTHON, "pytorch_training.py"),
@@ -74,9 +105,27 @@ APPLICATIONS: dict[str, Callable[[], Script | Llama]] = {
     ),
     "XGBoost": lambda: Script(xgboost() / _PYTHON, "xgboost_training.py"),
     "Warp": lambda: Script(warp() / _PYTHON, "warp_simulation.py"),
-    "CuPy, element-wise": lambda: Script(array_libraries(), "cupy_arrays.py"),
-    "CuPy, reductions": lambda: Script(array_libraries(), "cupy_arrays.py", "reductions"),
+    "CuPy, element-wise": lambda: Script(compiling.array_libraries(), "cupy_arrays.py"),
+    "CuPy, reductions": lambda: Script(compiling.array_libraries(), "cupy_arrays.py", "reductions"),
+    "Numba": lambda: Script(compiling.array_libraries(), "numba_particles.py"),
+    "tinygrad": lambda: Script(
+        compiling.array_libraries(), "tinygrad_training.py", **compiling.tinygrad_environment()
+    ),
+    "Taichi": lambda: Script(compiling.taichi(), "taichi_simulation.py"),
+    "Triton, softmax": lambda: triton("softmax"),
+    "Triton, product": lambda: triton("product"),
+    "hashcat, MD5": lambda: Hashcat("md5"),
+    "hashcat, SHA-256": lambda: Hashcat("sha256"),
 }
+
+
+def triton(kernel: str) -> Script:
+    environment = compiling.triton_environment()
+    return Script(pytorch() / _PYTHON, "triton_kernels.py", kernel, **environment)
+
+
+def with_variables(variables: Mapping[str, str | Path]) -> Command:
+    return "env", *(f"{name}={value}" for name, value in variables.items())
 
 
 def output_of(*command: str | Path) -> str:
@@ -102,7 +151,7 @@ def seconds_until(text: bytes, *command: str | Path) -> float:
     return seconds
 
 
-def print_row(name: str, application: Script | Llama) -> None:
+def print_row(name: str, application: Application) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, XDG_CACHE_HOME=folder, ZLUDA_CACHE_DIR=f"{folder}/zluda")
         cold, warm = application.first_result(), application.first_result()
