@@ -3,12 +3,24 @@
 
 #include "check.h"
 
-// A runtime call that must fail, and leave its error for cudaGetLastError.
+// A call that must fail. Without these, a program checks only what calls do when they succeed.
+#ifdef EFFECTS_ONLY
+#define FAILS(call, error) (void)0
+#define REFUSED(call, error) (void)0
+#else
+#define FAILS(call, error)                                                                        \
+    do {                                                                                          \
+        CHECK_EQUAL(call, error);                                                                 \
+        cudaGetLastError();                                                                       \
+    } while (0)
+
+// A runtime call that must also leave its error for cudaGetLastError.
 #define REFUSED(call, error)                                                                      \
     do {                                                                                          \
         CHECK_EQUAL(call, error);                                                                 \
         CHECK_EQUAL(cudaGetLastError(), error);                                                   \
     } while (0)
+#endif
 
 static __global__ void store(int *target, int value) { *target = value; }
 

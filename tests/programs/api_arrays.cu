@@ -1,8 +1,7 @@
 // Arrays and texture objects in both APIs: copies, descriptions, and what is refused.
 // nvcc: -lcuda
-#include "api.h"
 #include "textures.h"
-#include <cuda.h>
+#include "twins.h"
 
 const auto UP = cudaMemcpyHostToDevice, DOWN = cudaMemcpyDeviceToHost;
 int numbers[64];
@@ -87,17 +86,79 @@ void check_driver() {
     sample<<<1, 1>>>(texture, out.device);
     CHECK_CLOSE(out.download()[0], .2f, 0);
 
-    CUDA_ARRAY3D_DESCRIPTOR whole;
+    CUDA_ARRAY3D_DESCRIPTOR whole = {};
     OK(cuArray3DGetDescriptor(&whole, array));
     CHECK(whole.Height == 2 && whole.Depth == 0 && whole.Format == CU_AD_FORMAT_UNSIGNED_INT8);
     cudaTextureDesc seen;
     OK(cudaGetTextureObjectTextureDesc(&seen, texture));
     CHECK(seen.normalizedCoords && seen.readMode == cudaReadModeNormalizedFloat);
+    CUDA_TEXTURE_DESC kept = {};
+    OK(cuTexObjectGetTextureDesc(&kept, texture));
+    CHECK_EQUAL(kept.flags, CU_TRSF_NORMALIZED_COORDINATES);
+    shape = {};
+    OK(cuArrayGetDescriptor(&shape, array));
+    CHECK(shape.Width == 4 && shape.Height == 2 && shape.NumChannels == 1);
     OK(cuTexObjectDestroy(texture));
     OK(cuArrayDestroy(array));
 
-    OK(cuTexObjectGetResourceDesc(&resource, new_texture(linear_memory(out.device, 1))));
+    texture = new_texture(linear_memory(out.device, 1));
+    cudaResourceDesc memory = {};
+    OK(cudaGetTextureObjectResourceDesc(&memory, texture));
+    CHECK(memory.res.linear.devPtr == out.device);
+    OK(cuTexObjectGetResourceDesc(&resource, texture));
     CHECK(resource.res.linear.format == CU_AD_FORMAT_FLOAT && resource.res.linear.sizeInBytes == 4);
+}
+
+// Each call passes four numbers on, one place further.
+void check_copies_of_lines() {
+    cudaArray_t first = new_array<int>({16, 0, 0}), second = new_array<int>({16, 0, 0});
+    cudaStream_t stream = new_stream();
+    int *device = on_device(4), *host = pinned(16);
+    OK(DRIVER(MemcpyHtoA, first, 0, numbers + 1, 16));
+    OK(DRIVER(MemcpyAtoA, second, 4, first, 0, 16));
+    OK(DRIVER(MemcpyAtoD, device, second, 4, 16));
+    OK(DRIVER(MemcpyDtoA, first, 16, device, 16));
+    OK(DRIVER(MemcpyAtoH, host, first, 16, 16));
+    OK(DRIVER(MemcpyHtoAAsync, second, 32, host, 16, stream));
+    OK(DRIVER(MemcpyAtoHAsync, host + 4, second, 32, 16, stream));
+    OK(cudaMemcpyToArrayAsync(first, 32, 0, host + 4, 16, UP, stream));
+    OK(cudaMemcpyArrayToArray(second, 48, 0, first, 32, 0, 16));
+    OK(cudaMemcpyFromArrayAsync(host + 8, second, 48, 0, 16, DOWN, stream));
+    OK(cudaMemcpy2DToArray(first, 48, 0, host + 8, 16, 16, 1, UP));
+    OK(cudaMemcpy2DFromArrayAsync(host + 12, 16, first, 48, 0, 16, 1, DOWN, stream));
+    FINISH();
+    CHECK(!memcmp(host + 12, numbers + 1, 16));
+}
+
+__global__ void write_surface(cudaSurfaceObject_t surface) { surf2Dwrite(7, surface, 4, 0); }
+
+void check_levels_and_surfaces() {
+    auto format = cudaCreateChannelDesc<int>(), seen = cudaCreateChannelDesc<char>();
+    cudaMipmappedArray_t levels = nullptr;
+    cudaArray_t level = nullptr, plain = nullptr;
+    CUDA_ARRAY3D_DESCRIPTOR shape = {4, 2, 0, CU_AD_FORMAT_SIGNED_INT32, 1, CUDA_ARRAY3D_SURFACE_LDST};
+    if (driver) OK(DRIVER(MipmappedArrayCreate, &levels, &shape, 2));
+    else OK(cudaMallocMipmappedArray(&levels, &format, {4, 2, 0}, 2, shape.Flags));
+    if (driver) OK(DRIVER(Array3DCreate, &plain, &shape));
+    else OK(cudaMallocArray(&plain, &format, 4, 2, shape.Flags));
+    FAILS(EITHER(GetMipmappedArrayLevel, MipmappedArrayGetLevel, &level, levels, 2), 1);
+    OK(EITHER(GetMipmappedArrayLevel, MipmappedArrayGetLevel, &level, levels, 1));
+    OK(cudaGetChannelDesc(&seen, plain));
+    cudaResourceDesc resource = resource_of(level), kept = {};
+    cudaSurfaceObject_t surface = 0;
+    OK(EITHER(CreateSurfaceObject, SurfObjectCreate, &surface, &resource));
+    OK(EITHER(GetSurfaceObjectResourceDesc, SurfObjectGetResourceDesc, &kept, surface));
+    write_surface<<<1, 1>>>(surface);
+    int texels[2] = {};
+    copy_all(level, texels, DOWN);
+    CHECK(seen.x == 32 && kept.res.array.array == level && texels[1] == 7);
+    OK(EITHER(DestroySurfaceObject, SurfObjectDestroy, surface));
+    OK(EITHER(FreeMipmappedArray, MipmappedArrayDestroy, levels));
+
+    size_t width = 0;
+    if (driver) OK(cuDeviceGetTexture1DLinearMaxWidth(&width, shape.Format, 1, 0));
+    else OK(cudaDeviceGetTexture1DLinearMaxWidth(&width, &format, 0));
+    CHECK(width >= 1 << 27);
 }
 
 int main() {
@@ -105,5 +166,7 @@ int main() {
     check_copies();
     check_refusals();
     check_driver();
+    check_copies_of_lines();
+    FOR_BOTH_APIS check_levels_and_surfaces();
     OK(cudaDeviceReset());
 }

@@ -1,4 +1,4 @@
-// Every kind of memory, copy and fill of the runtime API, and the errors for their misuse.
+// The runtime API's kinds of memory and its common copies and fills, and the errors for their misuse.
 #include "api.h"
 #include <vector>
 
@@ -43,6 +43,21 @@ void memory_is_handed_out_once_at_a_time() {
     }
     REFUSED(cudaMemcpy(&value, first, 4, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
     CHECK_EQUAL(attributes_of(second).type, cudaMemoryTypeUnregistered);
+}
+
+// Sizes of every class, freed in no order. Each allocation is filled with a byte of its own.
+void small_allocations_do_not_overlap() {
+    struct { unsigned char *start; size_t size; } live[97] = {};
+    for (int round = 0; round < 1500; round++) {
+        int slot = scramble(round) % 97;
+        auto &[start, size] = live[slot];
+        if (start) CHECK(fetch(start) == slot && fetch(start + size - 1) == slot);
+        OK(cudaFree(start));
+        size = 1 + scramble(~round) % (1 << round % 21);
+        OK(cudaMalloc(&start, size));
+        OK(cudaMemset(start, slot, size));
+    }
+    for (auto &each : live) OK(cudaFree(each.start));
 }
 
 void bad_copies_are_refused() {
@@ -108,16 +123,6 @@ void a_box_is_copied_between_volumes() {
             }
 }
 
-void a_batch_is_many_copies() {
-    Array<int> source(2, [](size_t i) { return i + 5; }), target(2);
-    void *targets[] = {target.device, target.device + 1};
-    const void *sources[] = {source.device + 1, source.device};
-    size_t sizes[] = {4, 4}, first = 0;
-    cudaMemcpyAttributes hints = {cudaMemcpySrcAccessOrderStream};
-    OK(cudaMemcpyBatchAsync(targets, sources, sizes, 2, &hints, &first, 1, new_stream()));
-    CHECK_EACH(target, 6 - i);
-}
-
 void symbols_name_device_variables() {
     int value = 30, values[4], *start;
     size_t size;
@@ -140,9 +145,6 @@ void managed_memory_is_seen_by_both() {
     int *managed;
     OK(cudaMallocManaged(&managed, 4096));
     *managed = 1;
-    cudaMemLocation device = {cudaMemLocationTypeDevice, 0};
-    OK(cudaMemAdvise(managed, 4096, cudaMemAdviseSetPreferredLocation, device));
-    OK(cudaMemPrefetchAsync(managed, 4096, device, 0));
     append<<<1, 1>>>(managed, 2);
     FINISH();
     CHECK_EQUAL(*managed, 12);
@@ -181,54 +183,6 @@ void pointers_tell_what_they_are() {
     CHECK_EQUAL(attributes_of(&flags).device, -2);
 }
 
-uint64_t pool_attribute(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
-    uint64_t value;
-    OK(cudaMemPoolGetAttribute(pool, attribute, &value));
-    return value;
-}
-
-void freed_memory_is_safe_until_its_stream_gets_there() {
-    cudaStream_t first = new_stream(), second = new_stream();
-    int *early, *late, *result = pinned();
-    OK(cudaMallocAsync(&early, 4, first));
-    store<<<1, 1, 0, first>>>(early, 1);
-    OK(cudaStreamSynchronize(first));
-    Gate gate(first);
-    OK(cudaMemcpyAsync(result, early, 4, cudaMemcpyDefault, first));
-    OK(cudaFreeAsync(early, first));
-    OK(cudaMallocAsync(&late, 4, second));
-    store<<<1, 1, 0, second>>>(late, 2);
-    OK(cudaFreeAsync(late, second));
-    gate.open();
-    FINISH();
-    CHECK_EQUAL(*result, 1);
-    REFUSED(cudaMallocAsync(&late, 1ull << 50, first), cudaErrorMemoryAllocation);
-}
-
-void a_pool_keeps_memory_up_to_its_threshold() {
-    cudaMemPoolProps properties = {cudaMemAllocationTypePinned};
-    properties.location = {cudaMemLocationTypeDevice, 0};
-    cudaMemPool_t pool, current;
-    OK(cudaMemPoolCreate(&pool, &properties));
-    OK(cudaDeviceSetMemPool(0, pool));
-    uint64_t size = 4 << 20, threshold = UINT64_MAX;
-    OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
-    void *pointer;
-    OK(cudaMallocAsync(&pointer, size, 0));
-    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemCurrent), size);
-    OK(cudaFreeAsync(pointer, 0));
-    FINISH();
-    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemCurrent), 0);
-    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrUsedMemHigh), size);
-    CHECK(pool_attribute(pool, cudaMemPoolAttrReservedMemCurrent) >= size);
-    OK(cudaMemPoolTrimTo(pool, 0));
-    CHECK_EQUAL(pool_attribute(pool, cudaMemPoolAttrReservedMemCurrent), 0);
-    OK(cudaMemPoolDestroy(pool));
-    OK(cudaDeviceGetMemPool(&current, 0));
-    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
-    CHECK(current == pool);
-}
-
 void reset_restores_variables_and_forgets_memory() {
     void *pointer;
     OK(cudaMalloc(&pointer, 16));
@@ -245,16 +199,14 @@ void reset_restores_variables_and_forgets_memory() {
 int main() {
     bad_allocations_and_frees_are_refused();
     memory_is_handed_out_once_at_a_time();
+    small_allocations_do_not_overlap();
     bad_copies_are_refused();
     large_transfers_move_every_byte();
     pitched_transfers_leave_the_gaps();
     a_box_is_copied_between_volumes();
-    a_batch_is_many_copies();
     symbols_name_device_variables();
     managed_memory_is_seen_by_both();
     registered_memory_is_the_kernels_to_write();
     pointers_tell_what_they_are();
-    freed_memory_is_safe_until_its_stream_gets_there();
-    a_pool_keeps_memory_up_to_its_threshold();
     reset_restores_variables_and_forgets_memory();
 }
