@@ -96,14 +96,14 @@ def read_resource(given: RuntimeResource | DriverResource) -> Resource:
     require(Source.ARRAY <= given.source <= Source.PITCHED)
     source = Source(given.source)
     if source is Source.ARRAY:
-        format = CudaArray.of(given.subject).format
-    elif source is Source.MIPMAPPED_ARRAY:
-        format = MipmappedArray.of(given.subject).levels[0].format
-    elif isinstance(given, DriverResource):
+        return Resource.of_array(CudaArray.of(given.subject))
+    if source is Source.MIPMAPPED_ARRAY:
+        return Resource.of_array(MipmappedArray.of(given.subject))
+    if isinstance(given, DriverResource):
         format = given.format.read()
     else:
         format = runtime_format(given.format)
-    sizes = tuple(given.sizes[index] for index in range(_SIZE_COUNTS.get(source, 0)))
+    sizes = tuple(given.sizes[index] for index in range(_SIZE_COUNTS[source]))
     return Resource(source, given.subject, format, sizes)
 
 
@@ -138,6 +138,26 @@ class SeamlessSampling(Record):
 
 
 @record
+class HostReference(Record):
+    """`textureReference`."""
+
+    normalized: i32
+    linear: i32
+    addressing: Annotated[Array[i32], 3]
+    format: ChannelFormat
+    srgb: i32
+    anisotropy: u32
+    linear_levels: i32
+    level_bias: f32
+    lowest_level: f32
+    highest_level: f32
+    exact_trilinear: i32
+
+    def read(self, as_float: bool) -> Sampling:
+        return Sampling(**_shared_fields(self), as_float=as_float)
+
+
+@record
 class DriverSampling(Record):
     addressing: Annotated[Array[i32], 3]
     linear: i32
@@ -166,7 +186,7 @@ class DriverSampling(Record):
 def _shared_fields(given: Record) -> dict[str, Any]:
     """Those that a `Sampling` has under the same name."""
     values = {name: getattr(given, name) for name in Sampling._fields if hasattr(given, name)}
-    return values | {name: tuple(values[name]) for name in ("addressing", "border")}
+    return values | {name: tuple(values[name]) for name in values.keys() & {"addressing", "border"}}
 
 
 def _write_shared_fields(target: Record, sampling: Sampling) -> None:

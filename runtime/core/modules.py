@@ -17,6 +17,7 @@ from runtime.status import CudaError, Status
 
 if TYPE_CHECKING:
     from runtime.core.contexts import Context
+    from runtime.core.references import Reference
 
 Variables = dict[str, memory.Allocation]
 
@@ -31,6 +32,7 @@ class Module(Handled):
         self.context = context
         self.code = code
         self.variables: Variables = dict(managed or {})
+        self.references: dict[str, Reference] = {}
         self._own: list[memory.Allocation] = []
         self._functions: dict[str, Function] = {}
         added = [each for each in code.record.variables if each.name not in self.variables]
@@ -70,8 +72,8 @@ class Module(Handled):
         """No kernel of it may be queued or running."""
         super().destroy()
         del self.context.possessions[self]
-        for function in self._functions.values():
-            function.destroy()
+        for each in (*self._functions.values(), *self.references.values()):
+            each.destroy()
         for allocation in self._own:
             allocation.destroy()
 

@@ -45,7 +45,7 @@ class Pool(Handled):
         self.most_reserved = self.released_bytes = 0
         self.policies: dict[int, int] = {}
         """The ways of reuse that the application has switched. They only ever permit."""
-        self.granted = {self.device: Access.READ_WRITE}
+        self.granted = {} if kind is Memory.PINNED else {self.device: Access.READ_WRITE}
         self.released: dict[Released, None] = {}
         self.record = PoolRecord.at(self.handle)
         self.record.ordinal, self.record.max_bytes = self.device.ordinal, max_bytes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,9 +11,10 @@ from runtime import libc, translation
 from runtime.backends.contract import Memory
 from runtime.core import memory
 from runtime.core.devices import SYSTEM
+from runtime.core.functions import Function
 from runtime.core.libraries import Kernel, Library
 from runtime.native import store, u64
-from runtime.status import CudaError, Status
+from runtime.status import CudaError, Status, require
 
 if TYPE_CHECKING:
     from runtime.core.contexts import Context
@@ -27,6 +28,16 @@ _variables: dict[int, tuple[Fatbin, str]] = {}
 class Stub(Kernel):
     """A kernel whose handle is the address of the host function that launches it."""
 
+    library: Fatbin
+
+    def function(self, context: Context) -> Function:
+        """Native code does not learn of a kernel that has to be prepared for each launch."""
+        if not self.library.rebinders:
+            return super().function(context)
+        for rebind in list(self.library.rebinders.values()):
+            rebind(context)
+        return self.library.module(context).function(self.name)
+
     def destroy(self) -> None:
         self.withdraw()
 
@@ -37,6 +48,8 @@ class Fatbin(Library):
     def __init__(self, wrapper: int) -> None:
         super().__init__(lambda: translation.Image.at(wrapper, _file_holding(wrapper)))
         self.wrapper = wrapper
+        self.rebinders: dict[int, Callable[[Context], None]] = {}
+        """By the host's address of a texture reference, whose settings count at each launch."""
         self._shadows: list[int] = []
         self._managed_pointers: dict[int, str] = {}
         fatbins[self] = None
@@ -76,6 +89,11 @@ def lowest_targets() -> Iterator[int]:
     for fatbin in list(fatbins):
         with suppress(translation.TranslationFailure):  # It is reported if it is ever used.
             yield translation.Image.at(fatbin.wrapper, "").lowest_target
+
+
+def owner(shadow: int, refusal: Status) -> tuple[Fatbin, str]:
+    require(shadow in _variables, refusal)
+    return _variables[shadow]
 
 
 def variable(context: Context, shadow: int) -> memory.Allocation:

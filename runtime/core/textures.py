@@ -41,10 +41,29 @@ class Resource(NamedTuple):
     sizes: tuple[int, ...] = ()
     """The bytes of linear memory, or the width, height and pitch of pitched memory."""
 
+    @classmethod
+    def of_array(cls, array: CudaArray | MipmappedArray) -> Resource:
+        if isinstance(array, CudaArray):
+            return cls(Source.ARRAY, array.handle, array.format)
+        return cls(Source.MIPMAPPED_ARRAY, array.handle, array.levels[0].format)
+
+    @classmethod
+    def around(cls, start: int, format: Format, size: int) -> Resource:
+        """Linear memory from the last aligned address on, and no further than its allocation."""
+        found, first = memory.known(start), start & -LIMITS[Attribute.TEXTURE_ALIGNMENT]
+        return cls(
+            Source.LINEAR, first, format, (min(start + size, found.start + found.size) - first,)
+        )
+
     def arrays(self) -> list[CudaArray]:
         if self.source is Source.MIPMAPPED_ARRAY:
             return MipmappedArray.of(self.subject).levels[:MAX_LEVELS]
         return [CudaArray.of(self.subject)] if self.source is Source.ARRAY else []
+
+    def exists(self) -> bool:
+        if self.source in (Source.ARRAY, Source.MIPMAPPED_ARRAY):
+            return isinstance(Handled.find(self.subject), CudaArray | MipmappedArray)
+        return memory.containing(self.subject) is not None
 
     def levels(self) -> list[Level]:
         return list(map(_level_of, self.arrays())) or [self._level_in_memory()]

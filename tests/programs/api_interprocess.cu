@@ -24,15 +24,14 @@ void meet() { tell('!'), receive<char>(); }
 
 // The owner sends its descriptor, and the other process gets one of its own.
 int pass_descriptor(int descriptor) {
-    struct {
-        cmsghdr head = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-        int descriptor;
-    } control;
-    control.descriptor = descriptor;
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+    auto head = (cmsghdr *)control;
+    head->cmsg_len = CMSG_LEN(sizeof(int)), head->cmsg_level = SOL_SOCKET;
+    head->cmsg_type = SCM_RIGHTS, *(int *)CMSG_DATA(head) = descriptor;
     iovec data = {&descriptor, 1};
     msghdr message = {nullptr, 0, &data, 1, &control, sizeof control};
     CHECK((owner ? sendmsg(channel, &message, 0) : recvmsg(channel, &message, 0)) == 1);
-    return control.descriptor;
+    return *(int *)CMSG_DATA(head);
 }
 
 // Each side appends a digit to the 1 that the owner has stored.

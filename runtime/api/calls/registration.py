@@ -18,7 +18,6 @@ def __cudaRegisterFatBinary(wrapper: Pointer) -> Pointer:
 
 @api
 @also("__cudaRegisterHostVar", "__cudaRegisterUnifiedTable")
-@also("__cudaRegisterSurface", "__cudaRegisterTexture")
 def __cudaRegisterFatBinaryEnd(fatbin: Fatbin) -> None:
     """These change nothing until a kernel or a call uses what they announce, and that says so."""
 
@@ -36,6 +35,7 @@ def __cudaRegisterFunction(fatbin: Fatbin, stub: Pointer, _: Pointer, name: str)
 
 
 @api
+@also("__cudaRegisterSurface")
 def __cudaRegisterVar(fatbin: Fatbin, shadow: Pointer, _: Pointer, name: str) -> None:
     fatbin.add_variable(shadow, name)
 
