@@ -11,6 +11,7 @@ from translator.errors import TranslationError
 from translator.ptx.link import link_ptx
 
 HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
+NEWEST = ".version 8.8\n.target sm_100\n.address_size 64\n"
 RUNNER = """
 import sys, numpy
 from tests.conformance.driver import Driver
@@ -148,7 +149,16 @@ def test_no_block_is_cancelled_and_memory_spans_one_device():
         multimem.ld_reduce.relaxed.gpu.global.max.u32 x, [spanning];
         ld.shared.u32 y, [cleared+12]; add.u32 x, x, y; selp.u32 result, 0, x, p;
     """)
-    assert results(".version 8.8\n.target sm_100\n.address_size 64\n" + text) == [16] * 4
+    assert results(NEWEST + text) == [16] * 4
+
+
+def test_narrow_floats_are_added_to_singles():
+    body = """
+    .reg .b16 h, b;
+    cvt.rn.f16.u32 h, t; cvt.rn.bf16.u32 b, t;
+    fma.rn.f32.f16 x, h, h, 10.5; sub.f32.bf16 y, b, x; cvt.rmi.s32.f32 y, y; neg.s32 result, y;
+    """
+    assert results(NEWEST + kernel(body)) == [11, 11, 13, 17]
 
 
 POINTERS = """

@@ -13,7 +13,7 @@ TEMPLATE = """\
 .version 8.0
 .target sm_90
 .address_size 64
-.extern .func cudaLaunchDeviceV2(); .extern .func cudaGraphSetConditional();
+.extern .func cudaLaunchDeviceV2(); .extern .func cudaGraphLaunch();
 .extern .func missing(); .func takes_word(.param .b32 x) { ret; }
 .extern .global .u32 absent; .entry good() { ret; }
 .entry bad(.param .u64 argument)
@@ -36,7 +36,7 @@ TEMPLATE = """\
         ("cp.async.bulk.prefetch.tensor.1d.L2.global [%rd1, {%r1}];", "tensor maps"),
         ("tex.1d.v4.f32.f32 {%r1, _, _, _}, [%rd1, {%r1}], %r2;", "compares depths"),
         ("call cudaLaunchDeviceV2;", "dynamic parallelism"),
-        ("call cudaGraphSetConditional;", "steer a graph"),
+        ("call cudaGraphLaunch;", "change a graph"),
         ("frobnicate.u32 %r1;", "frobnicate.u32 is not supported"),
         ("add.sideways.f32 %r1, %r2, %r3;", "add.sideways.f32 is not supported"),
         ("add.rn.rz.f32 %r1, %r2, %r3;", "add.rn.rz.f32 is not supported"),

@@ -8,8 +8,8 @@ from runtime.backends.gpu.abi import AMD_TARGETS, NVIDIA_TARGETS
 from translator.ir import Instruction
 from translator.lower import lower_kernel
 from translator.lower.control import SERVICES
+from translator.lower.device_runtime import RUNTIME_FUNCTIONS
 from translator.lower.forms import Form
-from translator.lower.grid_groups import GRID_FUNCTIONS
 from translator.lower.refusals import REFUSED
 from translator.lower.rules import patterns
 from translator.lower.special_registers import SPECIAL_REGISTERS
@@ -101,7 +101,7 @@ def page() -> str:
         refusals=_table(["What", "Why"], refusals),
         patterns="\n".join(wrapped),
         registers=textwrap.fill(_names(registers), 100),
-        functions=textwrap.fill(_names([*SERVICES, *GRID_FUNCTIONS]), 100),
+        functions=textwrap.fill(_names([*SERVICES, *RUNTIME_FUNCTIONS]), 100),
     )
 
 

@@ -3,9 +3,9 @@
 from runtime.kernel_record import Fault, Service
 from translator.errors import TranslationError, excerpt
 from translator.ir import I64, Block, Op
+from translator.lower.device_runtime import RUNTIME_FUNCTIONS
 from translator.lower.emitter import Emitter
 from translator.lower.forms import PRED, U32, U64, Form
-from translator.lower.grid_groups import GRID_FUNCTIONS
 from translator.lower.parameters import gather, scatter
 from translator.lower.program import LINK_HELP, Program, call_types
 from translator.lower.rules import add_rule, rule
@@ -132,8 +132,11 @@ def _signature(code: Emitter, name: str) -> Signature:
 def _call_function(
     code: Code, program: Program, callee: PtxFunction, words: list[Term]
 ) -> list[Term]:
-    if callee.name in GRID_FUNCTIONS:
-        return GRID_FUNCTIONS[callee.name](code, *words)
+    if stand_in := RUNTIME_FUNCTIONS.get(callee.name):
+        types, build = stand_in
+        if call_types(callee.signature) != types:
+            raise TranslationError(f"{callee.name} is not declared as in the device runtime")
+        return build(code, *words)
     if callee.body:
         return code.invoke(program.function(callee), words)
     service = SERVICES.get(callee.name)
@@ -174,8 +177,8 @@ def _call_pointer(
 def _undefined(name: str) -> TranslationError:
     if name.startswith("cudaGraph"):
         return TranslationError(
-            f"{name} is not supported (a kernel cannot steer a graph)",
-            help="make that choice on the host",
+            f"{name} is not supported (a kernel cannot launch or change a graph)",
+            help="do that on the host",
         )
     if name.lstrip("_").startswith(("cuda", "cnp")):
         return TranslationError(

@@ -182,6 +182,8 @@ class Emitter(Code):
         """Anything but a plain register or number."""
         if operand in SPECIAL_REGISTERS:
             return SPECIAL_REGISTERS[operand](self)
+        if (variable := self.program.module.variables.get(operand)) and variable.is_reference:
+            return self.place(f"[{operand}]", Access(Space.GLOBAL, constant=True)).load(I64)[0]
         if operand[0] == "!" and type is PRED and "!" not in operand[1:]:
             return ~self.read(operand[1:], type)
         if operand[0] == "{":

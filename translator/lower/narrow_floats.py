@@ -11,7 +11,7 @@ from translator.ir import F32, I16, Op
 from translator.lower import floats
 from translator.lower.compare import FLOAT_TEST, INTEGER_TEST, combined, holds
 from translator.lower.emitter import Emitter
-from translator.lower.forms import BITS, INTEGER, PRED, Form, PtxType
+from translator.lower.forms import BITS, INTEGER, PRED, ROUNDING, Form, PtxType
 from translator.lower.rules import computes, rule
 from translator.lower.terms import Term, join
 
@@ -76,6 +76,17 @@ def multiply_add(form: Form, a: Term, b: Term, c: Term) -> Term:
         return floats.saturated(form, a.code.builtin(formats.fma_to_odd, *numbers))
 
     return _in_single(form, to_odd, a, b, c)
+
+
+@computes(f"add|sub [{ROUNDING}] [sat] f32 {NARROW}", "1 0")
+def mixed_sum(form: Form, a: Term, c: Term) -> Term:
+    return floats.arithmetic(form, widen_narrow_float(a, form.types[1]), c)
+
+
+@computes(f"fma {ROUNDING} [sat] f32 {NARROW}", "1 1 0")
+def mixed_multiply_add(form: Form, a: Term, b: Term, c: Term) -> Term:
+    x, y = (widen_narrow_float(factor, form.types[1]) for factor in (a, b))
+    return floats.multiply_add(form, x, y, c)
 
 
 @computes(f"abs|neg [ftz] {_ANY}")

@@ -39,7 +39,7 @@ REFUSED = [
     Refused(
         "`istypep`, and `txq` or `suq` of anything but a size",
         r"txq|suq|istypep",
-        "it needs a texture or surface reference",
+        "it reads a table of the GPU's driver",
         "ask on the host",
     ),
 ]

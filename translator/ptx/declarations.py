@@ -69,7 +69,12 @@ class Declaration(NamedTuple):
 
     @property
     def is_opaque(self) -> bool:
-        return self.space == "tex" or self.type.endswith("ref")
+        return self.space == "tex" or (self.type.endswith("ref") and not self.is_reference)
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is a variable in which the runtime keeps a texture or a surface object."""
+        return self.space == "global" and self.type in ("texref", "surfref")
 
     @property
     def is_static(self) -> bool:

@@ -1,11 +1,11 @@
-"""The device runtime's functions for a grid that synchronizes, as Numba's kernels call them.
+"""The device runtime's functions that synchronize a grid, as Numba's kernels do, or steer a graph.
 
 Their bodies in libcudadevrt only lead into NVIDIA's driver, so these stand in for them.
 """
 
 from collections.abc import Callable
 
-from translator.ir import I64, Access, AtomicKind, Op, Order, Scope, Space, Special
+from translator.ir import I32, I64, Access, AtomicKind, Op, Order, Scope, Space, Special, Type
 from translator.lower.terms import Code, Place, Term
 
 _GRID_SCOPE = 1
@@ -35,8 +35,16 @@ def _synchronize(code: Code, handle: Term, flags: Term) -> list[Term]:
     return [handle.eq(0).select(code.constant(_UNKNOWN_ERROR), 0)]
 
 
-GRID_FUNCTIONS: dict[str, Callable[..., list[Term]]] = {
-    "cudaCGGetIntrinsicHandle": _handle,
-    "cudaCGSynchronize": _synchronize,
-    "cudaCGSynchronizeGrid": _synchronize,
+def _set_condition(code: Code, handle: Term, value: Term) -> list[Term]:
+    """A conditional node's handle is the address of its word."""
+    Place(handle, Access(Space.GLOBAL)).store(value)
+    return []
+
+
+RUNTIME_FUNCTIONS: dict[str, tuple[tuple[list[Type], list[Type]], Callable[..., list[Term]]]] = {
+    "cudaCGGetIntrinsicHandle": (([I32], [I64]), _handle),
+    "cudaCGSynchronize": (([I64, I32], [I32]), _synchronize),
+    "cudaCGSynchronizeGrid": (([I64, I32], [I32]), _synchronize),
+    "cudaGraphSetConditional": (([I64, I32], []), _set_condition),
 }
+"""With the types of their parameters and results."""
