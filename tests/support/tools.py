@@ -1,23 +1,29 @@
-"""Other people's programs that tests run: the system's, or else conda-forge's."""
+"""Other people's programs that tests run, installed on first use if need be."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from tests.emulation import conda
+from tests.emulation import conda, prefixes
 from tests.support.toolkit import BUILD
 
 FOLDER = BUILD / "tools"
 
 
 def gdb() -> Path:
-    return _find("gdb", "gdb")
+    return Path(shutil.which("gdb") or conda.install(FOLDER / "gdb", ["gdb"]) / "bin/gdb")
 
 
 def mpirun() -> Path:
-    return _find("mpirun", "openmpi")
+    return conda.install(FOLDER / "openmpi", ["openmpi=5"]) / "bin/mpirun"
 
 
-def _find(program: str, package: str) -> Path:
-    return Path(
-        shutil.which(program) or conda.install(FOLDER / package, [package]) / "bin" / program
-    )
+def installers() -> Path:
+    """The folder of `pipx` and `uv`."""
+
+    def install(prefix: Path) -> None:
+        subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
+        subprocess.run([prefix / "bin/pip", "install", "--quiet", "pipx", "uv"], check=True)
+
+    return prefixes.provide(FOLDER / "installers", sys.executable, install) / "bin"
