@@ -1,4 +1,4 @@
-"""What is known of a value across the 32 lanes of a warp, and how operations change that.
+"""What is known of a value across the lanes of a warp, and how operations change that.
 
 The lanes fall into runs of `group`. In each run the value is one scalar, its base, plus offsets
 that are known now. The base is the value in the run's first lane, so the operation itself computes
@@ -10,12 +10,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from runtime.kernel_record import LANES
 from translator.ir import I32, I64, Constant, Op, Type
 from translator.ir.evaluate import EVALUATE
 
+SPAN = 64
+"""The lanes that a shape describes. Those of a narrower warp repeat."""
 Table = tuple[int, ...]
-ZEROS: Table = (0,) * LANES
+ZEROS: Table = (0,) * SPAN
 EXACT = 128
 MIN_GROUP = 8
 """With shorter runs, the scalars would cost more than the vector."""
@@ -49,7 +50,7 @@ class Shape(NamedTuple):
 
     @property
     def is_uniform(self) -> bool:
-        return self.group == LANES and self.offsets == ZEROS
+        return self.group == SPAN and self.offsets == ZEROS
 
     @property
     def constant(self) -> int | None:
@@ -58,6 +59,10 @@ class Shape(NamedTuple):
     def offsets_within(self, group: int) -> Table:
         """The offsets from the first lane of runs of that length, which is no more than its own."""
         return self.offsets if group == self.group else _rebased(self.offsets, group)
+
+    def firsts(self, width: int) -> range:
+        """The first lane of each run."""
+        return range(0, width, self.group)
 
     @property
     def level_group(self) -> int:
@@ -69,12 +74,17 @@ class Shape(NamedTuple):
 
 
 VARYING = Shape(1)
-UNIFORM = Shape(LANES)
+UNIFORM = Shape(SPAN)
 
 
 @cache
 def _rebased(values: Table, group: int) -> Table:
     return tuple(value - values[lane - lane % group] for lane, value in enumerate(values))
+
+
+def repeated(values: Iterable[int]) -> Table:
+    table = tuple(values)
+    return table * (SPAN // len(table))
 
 
 def make(
@@ -89,23 +99,23 @@ def make(
         return exact(type, low)
     if group == 1:
         return VARYING
-    steps = tuple(map(type.signed, offsets))
+    steps = repeated(map(type.signed, offsets))
     if wrap and (wrap.scale << 32) % (1 << type.bits) == 0:
         wrap = None
     if wrap and steps == ZEROS:  # It would pass for uniform.
         return VARYING
-    return Shape(group, steps, known, tuple(bits % (1 << known) for bits in low), wrap)
+    return Shape(group, steps, known, repeated(bits % (1 << known) for bits in low), wrap)
 
 
 def exact(type: Type, values: Iterable[int]) -> Shape:
-    bits = tuple(value & type.mask for value in values)
-    offsets = tuple(map(type.signed, _rebased(bits, LANES)))
-    return Shape(LANES, offsets, EXACT, bits) if offsets == ZEROS or not type.is_float else VARYING
+    bits = repeated(value & type.mask for value in values)
+    offsets = tuple(map(type.signed, _rebased(bits, SPAN)))
+    return Shape(SPAN, offsets, EXACT, bits) if offsets == ZEROS or not type.is_float else VARYING
 
 
 @cache
 def of_constant(constant: Constant) -> Shape:
-    return exact(constant.type, [constant.bits] * LANES)
+    return exact(constant.type, [constant.bits])
 
 
 @cache
@@ -156,7 +166,7 @@ def infer(op: Op, type: Type, source: Type, *operands: Shape) -> Shape:
         return found
     group = min(operand.level_group for operand in operands)
     # Floats and conditions nearly always end up in vectors, so several scalars would be wasted.
-    return Shape(group) if group == LANES or op is Op.BITCAST or _is_index(type) else VARYING
+    return Shape(group) if group == SPAN or op is Op.BITCAST or _is_index(type) else VARYING
 
 
 def _is_index(type: Type) -> bool:
@@ -252,7 +262,7 @@ def _comparison(op: Op, first: Shape, second: Shape) -> Shape | None:
     """Uniform if the high bits are, and the low bits give every lane the same answer."""
     known = min(first.known, second.known)
     sides = _low_bits(first, known), _low_bits(second, known)
-    if sides[0] is None or sides[1] is None or min(first.group, second.group) < LANES:
+    if sides[0] is None or sides[1] is None or min(first.group, second.group) < SPAN:
         return None
     return UNIFORM if len(set(_lanewise(op, sides[0], sides[1]))) == 1 else None
 

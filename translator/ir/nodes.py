@@ -115,6 +115,8 @@ class Function:
         self.results = tuple(results)
         self.blocks: list[Block] = []
         self.always_inline = False
+        self.is_kept_apart = False
+        """It is never inlined."""
         self.meaning: object = None
         """What it computes, if a target may have a better way: see `targets.products`."""
 

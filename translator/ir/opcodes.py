@@ -150,6 +150,8 @@ class Op(Enum):
     PHI = "... -> any"  # Operand i comes from `blocks[i]`.
 
     WAVE_ANY = "i1 -> i1", Effect.ACTS  # GPUs only: over all lanes that the hardware runs as one.
+    # CPU only: (a, b, c) -> c and the products of the bytes. The attribute is their two signs.
+    DOT_BYTES = "i32 i32 i32 -> i32"
     # One of the target's own instructions, which the attribute names. Read through EXTRACT.
     NATIVE = "... ->", Effect.ACTS
 

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 from translator.ir import I1, I16, I32, Op
 from translator.lower.emitter import Emitter
@@ -91,12 +92,30 @@ def change_sign(form: Form, a: Term) -> Term:
     return absolute(a) if form.name == "abs" else -a
 
 
-@computes("dp4a u32|s32 u32|s32", "0 1 u32")
+class ByteProduct(NamedTuple):
+    """What a function that does `dp4a` means."""
+
+    a_signed: bool
+    b_signed: bool
+
+
 @computes("dp2a lo|hi u32|s32 u32|s32", "0 1 u32")
 def dot_product(form: Form, a: Term, b: Term, c: Term) -> Term:
     width, first = 8 if form.name == "dp4a" else 16, 2 if "hi" in form else 0
     products = (a.field(i * width, width) * b.field(8 * (first + i), 8) for i in range(32 // width))
     return reduce(operator.add, products, c)
+
+
+@computes("dp4a u32|s32 u32|s32", "0 1 u32")
+def byte_product(form: Form, a: Term, b: Term, c: Term) -> Term:
+    def body(words: list[Term]) -> list[Term]:
+        x, y, addend = words
+        return [dot_product(form, x.with_sign(a.signed), y.with_sign(b.signed), addend)]
+
+    (result,) = a.code.helper(form.opcode, [a, b, c], body)
+    function = a.code.library[form.opcode]
+    function.meaning, function.always_inline = ByteProduct(a.signed, b.signed), True
+    return result
 
 
 @rule(f"add|sub cc {_CARRYING}")

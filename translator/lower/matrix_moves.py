@@ -1,9 +1,10 @@
 """Loads, stores and transposes of matrix fragments."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from translator.errors import TranslationError
-from translator.ir import I16, I32, Op, Space, Type
+from translator.ir import I16, I32, Access, Op, Space, Type
 from translator.lower.emitter import Emitter
 from translator.lower.forms import U32, Form, PtxType
 from translator.lower.fragments import Fragment, group_and_member
@@ -26,19 +27,28 @@ Pieces = tuple[list[Place], Type]
 """Where the parts of one register lie in memory, and their type."""
 
 
-def _row_pieces(code: Emitter, form: Form, address: str) -> Iterator[Pieces]:
-    """Each eight lanes give the addresses of one 8x8 matrix's rows."""
+class RowLoad(NamedTuple):
+    """What a function that does `ldmatrix` means. It takes an address in shared memory."""
+
+    transposed: bool
+
+
+def _row_start(code: Emitter, form: Form, address: str) -> Term:
     start, access = code.place(address, access_of(form))
-    if access.space is Space.GENERIC:
-        start = code.op(Op.FROM_GENERIC, start, attr=Space.SHARED)
-    group, member = group_and_member(code)
+    is_generic = access.space is Space.GENERIC
+    return code.op(Op.FROM_GENERIC, start, attr=Space.SHARED) if is_generic else start
+
+
+def _row_pieces(form: Form, start: Term) -> Iterator[Pieces]:
+    """Each eight lanes give the addresses of one 8x8 matrix's rows."""
+    group, member = group_and_member(start.code)
     if "trans" in form:
         rows, offset, type = [member * 2, member * 2 + 1], group * 2, I16
     else:
         rows, offset, type = [group], member * 4, I32
     for matrix in range(form.choice({"x1": 1, "x2": 2, "x4": 4})):
         starts = (shuffle(start, row + 8 * matrix) for row in rows)
-        yield [Place(row + offset, access._replace(space=Space.SHARED)) for row in starts], type
+        yield [Place(row + offset, Access(Space.SHARED)) for row in starts], type
 
 
 def _tile_pieces(code: Emitter, form: Form, address: str, stride: str) -> Iterator[Pieces]:
@@ -80,12 +90,15 @@ def _store(code: Emitter, source: str, type: PtxType, registers: list[Pieces]) -
 
 @rule(f"ldmatrix {_ROWS}")
 def load_rows(code: Emitter, form: Form, d: str, address: str) -> None:
-    code.write_all(d, _load(_row_pieces(code, form, address)))
+    start = _row_start(code, form, address)
+    code.write_all(d, code.helper(form.opcode, [start], lambda at: _load(_row_pieces(form, *at))))
+    function = code.library[form.opcode]
+    function.meaning, function.always_inline = RowLoad("trans" in form), True
 
 
 @rule(f"stmatrix {_ROWS}")
 def store_rows(code: Emitter, form: Form, address: str, source: str) -> None:
-    _store(code, source, U32, list(_row_pieces(code, form, address)))
+    _store(code, source, U32, list(_row_pieces(form, _row_start(code, form, address))))
 
 
 @rule("movmatrix sync aligned m8n8 trans b16")

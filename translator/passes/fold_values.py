@@ -5,6 +5,7 @@ from translator.ir.editing import substitute
 from translator.ir.evaluate import EVALUATE
 from translator.ir.float_ranges import surely_less
 from translator.ir.flow import Dominators
+from translator.ir.integer_ranges import upper_bound
 from translator.ir.opcodes import Effect
 
 _COMMUTATIVE = {Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ, Op.NE}
@@ -85,6 +86,8 @@ def _with_constant(builder: Builder, op: Op, left: Instruction, right: Constant)
         return builder.emit(Op.LSHR, left, number.bit_length() - 1)
     if number.bit_count() == 1 and op is Op.UREM:
         return builder.emit(Op.AND, left, number - 1)
+    if op in (Op.ASHR, Op.LSHR) and upper_bound(left) < 1 << min(number, right.type.bits - 1):
+        return Constant(right.type, 0)  # As when a signed thread index is divided.
     inner = left.args[-1] if left.args else None
     if op in (Op.ADD, Op.AND, Op.XOR) and left.op is op and type(inner) is Constant:
         return builder.emit(op, left.args[0], EVALUATE[op](right.type, inner.bits, number))

@@ -35,7 +35,7 @@ def inline_calls(entry: Function) -> None:
             _inline_into(function, worthwhile)
         size = sum(each.op not in (Op.GET, Op.SET) for each in function.instructions())
         cheap = function.always_inline or size <= _ALWAYS or size * (calls[function] - 1) <= _GROWTH
-        worthwhile[function] = cheap and function not in recursive
+        worthwhile[function] = cheap and function not in recursive and not function.is_kept_apart
 
     visit(entry)
 

@@ -7,7 +7,12 @@ import llvmlite.binding as llvm
 
 class Machine:
     def __init__(
-        self, triple: str, processor: str = "", features: str = "", loops: bool = False
+        self,
+        triple: str,
+        processor: str = "",
+        features: str = "",
+        loops: bool = False,
+        level: int = 2,
     ) -> None:
         """`loops` has it vectorise them, which only scalar host code needs."""
         llvm.initialize_all_targets()
@@ -17,14 +22,14 @@ class Machine:
             cpu=processor, features=features, opt=2, reloc="pic", codemodel="small"
         )
         self._triple = triple
-        self._loops = loops
+        self._loops, self._level = loops, level
 
     def optimise(self, text: str) -> llvm.ModuleRef:
         header = f'target triple = "{self._triple}"\n'
         header += f'target datalayout = "{self._machine.target_data}"\n'
         module = llvm.parse_assembly(header + text, llvm.create_context())
         module.verify()
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=self._level)
         tuning.loop_vectorization, tuning.slp_vectorization = self._loops, False
         tuning.loop_interleaving = tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(self._machine, tuning)
@@ -42,5 +47,7 @@ class Machine:
 machine_for = cache(Machine)
 
 
-def x86_machine(processor: str = "x86-64-v2", features: str = "", loops: bool = False) -> Machine:
-    return machine_for("x86_64-unknown-linux-gnu", processor, features, loops)
+def x86_machine(
+    processor: str = "x86-64-v2", features: str = "", loops: bool = False, level: int = 2
+) -> Machine:
+    return machine_for("x86_64-unknown-linux-gnu", processor, features, loops, level)

@@ -178,6 +178,10 @@ class Writer:
         answer = self.value(
             *kind, f'call {convention} {spell(*kind)} @"{name}"({listed(arguments)})'
         )
+        return self.unpack(answer, results)
+
+    def unpack(self, answer: Operand, results: Sequence[Kind]) -> list[Operand]:
+        """The parts of what a call with these results returned."""
         if len(results) == 1:
             return [answer]
         return [self.value(*each, f"extractvalue {answer}, {i}") for i, each in enumerate(results)]
@@ -283,7 +287,7 @@ class Writer:
     def slot(self, type: Type, lanes: int = 1, align: int = 0) -> Operand:
         """Stack memory for the whole call, kept in registers unless its address escapes."""
         name = "%" + self.fresh("slot")
-        alignment = align or min(64, type.size * lanes)
+        alignment = align or min(64, type.size * (lanes & -lanes))
         place = f"align {alignment}, addrspace({self._stack})"
         self._slots.append(f"{name} = alloca {spell(type, lanes)}, {place}")
         return Operand(POINTERS[self._stack], 1, name)
@@ -299,6 +303,8 @@ class Writer:
 
     def offset(self, pointer: Operand, amount: Operand | int) -> Operand:
         step = constant(I64, amount) if isinstance(amount, int) else amount
+        if step.bits == 0 and step.lanes == 1:
+            return pointer
         lanes = max(pointer.lanes, step.lanes)
         return self.value(pointer.type, lanes, f"getelementptr i8, {pointer}, {step}")
 

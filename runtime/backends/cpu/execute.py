@@ -10,7 +10,7 @@ from runtime.backends.cpu.executor import (
     switch,
 )
 from runtime.backends.cpu.faults import catch_faults, release_faults
-from runtime.backends.cpu.grid import MAX_PARTS, PART_STRIDE, Device, Grid, block_count
+from runtime.backends.cpu.grid import MAX_PARTS, PART_STRIDE, Device, Grid
 from runtime.backends.cpu.residents import new_stack, prepare_resident
 from runtime.backends.cpu.strands import advance, discard_strands, entry_of, start_strands
 from runtime.backends.cpu.warp import Block, Context, ImageHeader
@@ -101,7 +101,7 @@ def _set_float_control(control: u32) -> u32:
 def _claim_chunk(executor: Executor) -> bool:
     """Take from this core's own part of the grid first: the last launch left its data here."""
     grid, executors = Grid.at(executor.grid), device_of(executor).executors
-    total, waits = block_count(grid), ImageHeader.at(grid.image).waits
+    total, waits = _block_count(grid), ImageHeader.at(grid.image).waits
     # Blocks that wait go one by one in rising order, or they would wait for those not yet begun.
     parts = 1 if waits else min(executors, MAX_PARTS, total)
     shares = _CHUNKS_PER_EXECUTOR * (executors + parts - 1) // parts
@@ -115,12 +115,28 @@ def _claim_chunk(executor: Executor) -> bool:
         )
         if first < end:
             executor.next_block, executor.chunk_end = first, min(first + count, end)
-            for axis in range(3):
-                executor.position[axis] = first % grid.grid_size[axis]
-                first //= grid.grid_size[axis]
+            position, row = executor.position, first // _row_length(grid)
+            position[0] = first % _row_length(grid) * _step(grid)
+            position[1], position[2] = row % grid.grid_size[1], row // grid.grid_size[1]
             return True
         executor.parts_done += 1
     return False
+
+
+@inline
+def _step(grid: Grid) -> int:
+    """Blocks that run abreast are handed out, and counted, as one."""
+    return max(1, ImageHeader.at(grid.image).abreast)
+
+
+@inline
+def _row_length(grid: Grid) -> int:
+    return (grid.grid_size[0] + _step(grid) - 1) // _step(grid)
+
+
+@inline
+def _block_count(grid: Grid) -> int:
+    return _row_length(grid) * grid.grid_size[1] * grid.grid_size[2]
 
 
 @inline
@@ -138,8 +154,8 @@ def _take_block(executor: Executor, block: Block) -> None:
     position, size = executor.position, block.launch.grid_size
     block.index[0], block.index[1], block.index[2] = position[0], position[1], position[2]
     executor.next_block += 1
-    position[0] += 1
-    if position[0] == size[0]:
+    position[0] += _step(block.launch)
+    if position[0] >= size[0]:
         position[0], position[1] = 0, position[1] + 1
         if position[1] == size[1]:
             position[1], position[2] = 0, position[2] + 1
@@ -165,7 +181,7 @@ def _interleave(executor: Executor) -> None:
     """One block at a time, and more only while all that we hold are waiting."""
     grid, residents = Grid.at(executor.grid), executor.residents
     executors = device_of(executor).executors
-    share = (block_count(grid) + executors - 1) // executors if grid.workspace else 1
+    share = (_block_count(grid) + executors - 1) // executors if grid.workspace else 1
     prepared, turn, stalls, wants_another = 1, 0, 0, True
     while True:
         count = executor.resident_count

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from runtime.backends.cpu.grid import Device, Grid, ServiceCall
+from runtime import libc
+from runtime.backends.cpu.grid import Device, Grid, Place, ServiceCall
 from runtime.backends.cpu.warp import SWITCH, SWITCH_CONSTRAINTS, Block, Context, Warp
 from runtime.native import (
     Array,
@@ -14,6 +15,8 @@ from runtime.native import (
     inline,
     native,
     record,
+    sizeof,
+    u32,
 )
 
 MAX_RESIDENTS = 48
@@ -76,14 +79,22 @@ def device_of(executor: Executor) -> Device:
     return Device.at(executor.device)
 
 
+@inline
+def _note_place(place: Place, block: Block) -> None:
+    if block.suspect.is_exact and block.suspect.address == place.address:
+        libc.memcpy(place, block.suspect, sizeof(Place))
+    else:
+        libc.memcpy(place.block, block.index, 3 * sizeof(u32))
+
+
 @native
 def abandon(executor: Executor, fault: i32, where: int) -> None:
     """End the launch, unless it has ended already, and return from `execute`."""
     grid = Grid.at(executor.grid)
     if atomic_compare_exchange(grid.fault, 0, fault) == 0:
-        grid.fault_address = where
-        for axis in range(3):
-            grid.fault_block[axis] = Block.at(executor.block).index[axis] if executor.block else 0
+        grid.place.address = where
+        if executor.block:
+            _note_place(grid.place, Block.at(executor.block))
     switch(executor.discarded, executor.caller)
 
 

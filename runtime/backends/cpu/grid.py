@@ -4,16 +4,22 @@ from typing import Annotated
 
 from runtime.native import Array, Record, i32, inline, native, offset, record, sizeof, u32
 
-# A kernel is compiled once for each way in which its blocks fall into warps. Layouts 0 to 4 are
-# tiles: a warp is whole rows of 2**layout threads.
-ROWS = 5
-"""A warp is 32 neighbours in one row. Nearly every launch is, so it is compiled ahead of time."""
-LINE = 6
+# A kernel is compiled once for each kind of block that it is launched with.
+TILES = 0
+"""This and the next five: rows of 1, 2, 4 ... 32 threads, and each plane a multiple of 64."""
+NARROW = 6
+"""This and the next five: any other block with such rows."""
+LONG_ROWS = 12
+"""Rows are a multiple of 64. Nearly every launch's are, so this is compiled ahead of time."""
+ROWS = 13
+"""Rows are a multiple of 32."""
+LINE = 14
 """The block is one row, and its last warp is not full."""
-ANY_SHAPE = 7
-PADDED = 8
+PADDED = 15
 """Rows are padded to a multiple of `HALF_WARP`, if the kernel cannot tell. Else `ANY_SHAPE`."""
-LAYOUTS = 9
+ANY_SHAPE = 16
+CHECKED = 17
+"""Any block, with every access checked."""
 HALF_WARP = 16
 
 SERVICE_OPERANDS = 5
@@ -31,10 +37,10 @@ def padded_width(x: u32) -> u32:
 
 @native
 def warp_layout(x: u32, y: u32, z: u32) -> int:
+    if 32 % x == 0:
+        return (x - 1).bit_count() + (NARROW if x * y % 64 else TILES)
     if x % 32 == 0:
-        return ROWS
-    if 32 % x == 0 and x * y % 32 == 0:
-        return (x - 1).bit_count()
+        return ROWS if x % 64 else LONG_ROWS
     if y * z == 1:
         return LINE
     return PADDED if x >= HALF_WARP // 4 and padded_width(x) * y * z <= 1024 else ANY_SHAPE
@@ -65,6 +71,19 @@ class ServiceCall(Record):
 
 
 @record
+class Place(Record):
+    """Where a launch failed."""
+
+    address: int
+    block: Annotated[Array[u32], 3]
+    thread: Annotated[Array[u32], 3]
+    line: u32
+    """In the module's PTX."""
+    is_exact: bool
+    """If not, the thread and the line are unknown."""
+
+
+@record
 class Grid(Record):
     image: int
     """Where `CompiledKernel.binary` is mapped: page-aligned, readable and executable."""
@@ -80,15 +99,9 @@ class Grid(Record):
     # The executors write the rest, which must start as zeros.
     fault: i32
     """The first `kernel_record.Fault`."""
-    fault_address: int
-    fault_block: Annotated[Array[u32], 3]
+    place: Place
     claimed: Annotated[Array[int], MAX_PARTS * PART_STRIDE]
     """How many blocks have been taken of each part. Only `used_bytes` of a grid need zeroing."""
-
-
-@inline
-def block_count(grid: Grid) -> int:
-    return int(grid.grid_size[0]) * grid.grid_size[1] * grid.grid_size[2]
 
 
 @inline

@@ -5,34 +5,36 @@ from runtime.backends.cpu.executor import (
     MAX_RESIDENTS,
     Executor,
     abandon,
-    device_of,
     executor_of,
     switch,
 )
 from runtime.backends.cpu.grid import (
-    HALF_WARP,
     SCRATCH_BYTES,
     SERVICE_OPERANDS,
     Device,
     Grid,
+    Place,
     padded_width,
 )
 from runtime.backends.cpu.strands import meet, pause, split
 from runtime.backends.cpu.warp import (
     ARENA_MARGIN,
+    MAX_THREADS,
     MAX_WARPS,
+    SECTION,
     SHARED_SLACK,
     Block,
     ImageHeader,
     Warp,
 )
 from runtime.concurrency import nanoseconds
-from runtime.kernel_record import LANES, MAX_LOCAL_BYTES, Fault
+from runtime.kernel_record import MAX_LOCAL_BYTES, Fault
 from runtime.native import (
     address,
     call,
     i32,
     inline,
+    local,
     native,
     offset,
     sizeof,
@@ -49,6 +51,7 @@ _FIRST_WINDOW = (SCRATCH_BYTES - MAX_RESIDENTS * _WINDOW_BYTES) // 2
 _SHARED_BYTES = 256 << 10
 _TOUCHED_BYTES = 3 * libc.PAGE
 _LOCAL_START = 256 << 20
+_SAFE_STEP = 2 << 20
 
 _STACK_BYTES = 16 << 20
 _STACK_RESERVE = 2 << 20
@@ -70,7 +73,7 @@ def new_stack(number: int) -> int:
 def _new_block(executor: Executor, slot: int) -> Block:
     block = Block.at(libc.calloc(1, sizeof(Block)))
     shared = executor.scratch + _FIRST_WINDOW + slot * _WINDOW_BYTES
-    local_bytes = MAX_WARPS * LANES * MAX_LOCAL_BYTES
+    local_bytes = MAX_THREADS * MAX_LOCAL_BYTES
     if (
         not address(block)
         or libc.mprotect(shared - SHARED_SLACK, _SHARED_BYTES + 2 * SHARED_SLACK, _READ_WRITE)
@@ -94,17 +97,29 @@ def _new_block(executor: Executor, slot: int) -> Block:
 
 
 @inline
-def _place_half(warp: Warp, half: u32, first: u32, width: u32) -> u32:
-    """Note where half a warp starts, in rows of that width. Gives its lanes that are threads."""
-    size = Block.at(warp.block).launch.block_size
-    position = first + half * HALF_WARP
-    column, row = position % width, position // width
-    warp.thread[3 * half], warp.thread[3 * half + 1] = column, row % size[1]
-    warp.thread[3 * half + 2] = row // size[1]
-    if row >= size[1] * size[2]:
-        return 0
-    left = size[0] - column if width != size[0] else width * size[1] * size[2] - position
-    return (u32(1) << min(HALF_WARP, left)) - 1 << half * HALF_WARP
+def _form_warps(block: Block, header: ImageHeader) -> int:
+    """Deal the block's threads out to warps. Gives how many that makes."""
+    size = block.launch.block_size
+    pitch = padded_width(size[0]) if header.padded else size[0]
+    threads = int(pitch) * size[1] * size[2]
+    if header.abreast or not header.width:
+        return 1
+    count = (threads + header.width - 1) // header.width
+    x, y, z = u32(0), u32(0), u32(0)
+    for index in range(count):
+        warp = block.warps[index]
+        warp.lanes = 0
+        for lane in range(0, header.width, SECTION):
+            at = lane // SECTION * 3
+            warp.thread[at], warp.thread[at + 1], warp.thread[at + 2] = x, y, z
+            left = min(threads, int(size[0]) - x) if header.padded else threads
+            warp.lanes |= (u64(1) << max(0, min(SECTION, left))) - 1 << lane
+            threads, x = threads - SECTION, x + SECTION
+            while x >= pitch:
+                x, y = x - pitch, y + 1
+                if y == size[1]:
+                    y, z = 0, z + 1
+    return count
 
 
 @native
@@ -115,16 +130,16 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     block, grid = Block.at(executor.residents[slot]), Grid.at(executor.grid)
     libc.memcpy(block.launch, grid, offset(Grid, "fault"))
     libc.memcpy(block.device, executor.device, sizeof(Device))
-    block.store_limit = block.device.arena_bytes - ARENA_MARGIN
+    block.suspect.is_exact, block.grid_threads = False, 1
+    for axis in range(3):
+        block.grid_threads *= int(grid.grid_size[axis]) * grid.block_size[axis]
     header = ImageHeader.at(grid.image)
-    width = padded_width(grid.block_size[0]) if header.padded else grid.block_size[0]
-    for first in range(0, width * grid.block_size[1] * grid.block_size[2], LANES):
-        warp = block.warps[first // LANES]
-        warp.lanes = _place_half(warp, 0, first, width) | _place_half(warp, 1, first, width)
+    for index in range(_form_warps(block, header)):
+        warp = block.warps[index]
         warp.local = block.shared + _LOCAL_START
         top = executor.driver_top
         if header.suspends:
-            warp.local += first * header.local_bytes
+            warp.local += index * header.width * header.local_bytes
             top = warp.stack_top = warp.stack_top if warp.stack_top else new_stack(warp.index)
             if not top:
                 abandon(executor, Fault.OUT_OF_MEMORY, 0)
@@ -133,21 +148,55 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     return block
 
 
+@inline
+def _find_thread(warp: Warp, lane: u32, place: Place) -> None:
+    block = Block.at(warp.block)
+    header, size = ImageHeader.at(block.launch.image), block.launch.block_size
+    libc.memcpy(place.block, block.index, 3 * sizeof(u32))
+    if header.abreast:
+        place.block[0] += lane // size[0]
+        place.thread[0], place.thread[1], place.thread[2] = (
+            lane % size[0],
+            warp.thread[1],
+            warp.thread[2],
+        )
+        return
+    pitch = padded_width(size[0]) if header.padded else size[0]
+    position = warp.index * header.width + lane
+    place.thread[0], place.thread[1] = position % pitch, position // pitch % size[1]
+    place.thread[2] = position // pitch // size[1]
+
+
 @native
-def _fault(warp: Warp, fault: i32) -> None:
+def _suspect(warp: Warp, lane: u32, line: u32, where: int) -> None:
+    """If the launch now fails at that address, this thread is to blame."""
+    place = Block.at(warp.block).suspect
+    _find_thread(warp, lane, place)
+    place.address, place.line, place.is_exact = where, line, True
+
+
+@native
+def _fault(warp: Warp, fault: i32, lane: u32, line: u32) -> None:
+    _suspect(warp, lane, line, 0)
     abandon(executor_of(warp), fault, 0)
 
 
 @native
-def _check_store(warp: Warp, where: u64, size: int) -> None:
-    """Returns only if the store is allowed."""
-    executor = executor_of(warp)
-    device = device_of(executor)
-    inside = where - device.arena <= device.arena_bytes - size
+def _check_store(warp: Warp, where: u64, size: int, lane: u32, line: u32) -> None:
+    """Returns only if the store is allowed. It may still meet a page that is not mapped."""
+    executor, block = executor_of(warp), Block.at(warp.block)
+    device = block.device
+    inside = where - device.arena < device.arena_bytes - ARENA_MARGIN - _SAFE_STEP
+    _suspect(warp, lane, line, where)
     if not inside and not call(device.may_store, where, size) & 0xFF:
         abandon(executor, Fault.ILLEGAL_ADDRESS, where)
     if where & size - 1:
         abandon(executor, Fault.MISALIGNED_ADDRESS, where)
+    if inside:
+        start = int(where) & -_SAFE_STEP
+        end = max(start + _SAFE_STEP, block.safe_start + block.safe_bytes)
+        block.safe_start = min(start, block.safe_start) if block.safe_bytes else start
+        block.safe_bytes = end - block.safe_start
 
 
 @native
@@ -156,11 +205,10 @@ def _serve(warp: Warp, service: int, lane: u32) -> int:
     executor, block = executor_of(warp), Block.at(warp.block)
     request = executor.request
     libc.memcpy(request.operands, warp.operands, SERVICE_OPERANDS * sizeof(int))
-    position = warp.index * LANES + lane
+    place = local(Place)
+    _find_thread(warp, lane, place)
     for axis in range(3):
-        request.block[axis] = block.index[axis]
-        request.thread[axis] = position % block.launch.block_size[axis]
-        position //= block.launch.block_size[axis]
+        request.block[axis], request.thread[axis] = place.block[axis], place.thread[axis]
     executor.service, executor.block = service, 0
     switch(executor.asking, executor.caller)
     executor.block = address(block)

@@ -113,10 +113,10 @@ class Session(contract.Session):
                 self._heap.give(start, size)
 
     def explain(self, grid: Grid) -> str:
-        block = ", ".join(str(grid.fault_block[axis]) for axis in range(3))
+        block = ", ".join(str(grid.place.block[axis]) for axis in range(3))
         cause = faults.CAUSES[Fault(grid.fault)]
         if grid.fault in (Fault.ILLEGAL_ADDRESS, Fault.MISALIGNED_ADDRESS):
-            cause += f" at {grid.fault_address % 2**64:#x}"
+            cause += f" at {grid.place.address % 2**64:#x}"
         return f"kernel {self._kernel_name(grid.image)} failed in block ({block}): {cause}"
 
 

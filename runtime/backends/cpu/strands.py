@@ -8,7 +8,7 @@ from runtime import libc
 from runtime.backends.cpu.executor import Executor, abandon, aim, executor_of, is_sentinel, switch
 from runtime.backends.cpu.warp import Block, Context, ImageHeader, Strand, Warp
 from runtime.kernel_record import LANES, Fault
-from runtime.native import address, call, inline, native, sizeof, u32
+from runtime.native import address, call, inline, native, sizeof, u32, u64
 
 _RED_ZONE = 128
 _PAUSES_PER_TURN = 64
@@ -102,7 +102,7 @@ def pause(warp: Warp) -> None:
 
 
 @native
-def split(warp: Warp, staying: u32, leaving: u32) -> u32:
+def split(warp: Warp, staying: u64, leaving: u64) -> u64:
     """Returns twice: now with `staying`, and in a new strand, which runs next, with `leaving`."""
     executor, strand = executor_of(warp), Strand.at(warp.running)
     fork = Strand.at(libc.calloc(1, sizeof(Strand)))
@@ -176,13 +176,13 @@ def meet(warp: Warp, lanes: u32, members: u32) -> u32:
 def _gathered(warp: Warp, strand: Strand) -> u32:
     """The lanes of all strands that wait with this one, or 0 while one is still to come."""
     block = Block.at(warp.block)
-    lanes, members = strand.lanes, strand.awaited
+    lanes, members = u32(strand.lanes), strand.awaited
     other = Strand.at(strand.next)
     while not is_sentinel(block, address(other)):
         if other.warp == address(warp) and other.lanes & members & ~lanes:
             if not other.awaited & lanes:
                 return 0
-            lanes, members, other = lanes | other.lanes, members | other.awaited, strand
+            lanes, members, other = lanes | u32(other.lanes), members | other.awaited, strand
         other = Strand.at(other.next)
     return lanes
 

@@ -6,11 +6,16 @@ suspends by switching stacks, so the register allocator alone decides what is ke
 
 from typing import Annotated
 
-from runtime.backends.cpu.grid import SERVICE_OPERANDS, Device, Grid
+from runtime.backends.cpu.grid import SERVICE_OPERANDS, Device, Grid, Place
 from runtime.kernel_record import LANES
-from runtime.native import Array, Record, record, u32
+from runtime.native import Array, Record, record, u32, u64
 
-MAX_WARPS = 32
+MAX_THREADS = 1024
+MAX_WARPS = MAX_THREADS // LANES
+WIDEST = 64
+"""The lanes that a warp may have here, if its kernel cannot tell."""
+SECTION = 8
+"""A warp knows the thread index of each lane that is a multiple of this."""
 SHARED_SLACK = 64 << 10
 """Readable bytes on both sides of shared and local memory, so that loads there need no mask."""
 ARENA_MARGIN = 1 << 20
@@ -38,6 +43,10 @@ class ImageHeader(Record):
 
     entry: u32
     local_bytes: u32
+    width: u32
+    """The lanes of a warp. Host code, which is called once for each block, leaves it 0."""
+    abreast: u32
+    """If not 0, a warp is one row from each of so many blocks, and one call runs all rows."""
     suspends: bool
     """If not, one call runs all of a block's warps, from the one that it is given."""
     waits: bool
@@ -70,7 +79,7 @@ class Strand(Record):
     next: int
     previous: int
     warp: int
-    lanes: u32
+    lanes: u64
     awaited: u32
     """The members of the warp operation that it waits in, or 0."""
     met: u32
@@ -87,9 +96,8 @@ class Warp(Record):
     """The strand that has the stack."""
     block: int
     index: u32
-    lanes: u32
-    thread: Annotated[Array[u32], 6]
-    """The thread index of lane 0, and then of lane 16."""
+    lanes: u64
+    thread: Annotated[Array[u32], 3 * WIDEST // SECTION]
     divided: u32
     """All ones once the warp has split."""
     local: int
@@ -120,8 +128,12 @@ class Block(Record):
     processor: u32
     shared: int
     warps_end: int
-    store_limit: int
-    """`arena_bytes` less `ARENA_MARGIN`."""
+    grid_threads: int
+    safe_start: int
+    safe_bytes: int
+    """The part of the arena that has taken stores before. One elsewhere goes lane by lane."""
+    suspect: Place
+    """The last thread that stored elsewhere."""
     counting: u32
     counted: u32
     """How many threads passed true to the last barrier."""

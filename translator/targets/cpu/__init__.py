@@ -1,9 +1,9 @@
-"""The CPU target: a warp is a vector of 32 lanes under a mask. See `docs/cpu.md`."""
+"""The CPU target: a warp is a vector of lanes under a mask. See `docs/cpu.md`."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
-from runtime.backends.cpu.grid import LAYOUTS, PADDED, ROWS
+from runtime.backends.cpu.grid import CHECKED, LONG_ROWS, PADDED
 from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
@@ -11,11 +11,12 @@ from translator.link import link_image
 from translator.passes.leave_flushing import leave_flushing_to_processor
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
+from translator.targets.cpu.choose_layout import choose_layout
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
-from translator.targets.cpu.layouts import settle_layout
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
+from translator.targets.cpu.products import use_own_products
 from translator.targets.layout import check_memory
 from translator.targets.target import Target, ThroughLlvm
 from translator.targets.writer import Module
@@ -25,13 +26,14 @@ if TYPE_CHECKING:
 
 
 class CpuKernel(ThroughLlvm):
-    def __init__(self, kernel: Kernel, layout: int) -> None:
+    def __init__(self, kernel: Kernel, kind: int) -> None:
         self.processor = host_processor()
         self.flushes = not kernel.needs_subnormals
+        use_own_products(kernel.entry)
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
-        layout = settle_layout(kernel.entry, layout)
+        layout = choose_layout(kernel.entry, kind, self.processor)
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():
             tidy(function)
@@ -54,7 +56,8 @@ class CpuKernel(ThroughLlvm):
     def machine(self) -> "Machine":
         from translator.targets.machine import x86_machine
 
-        return x86_machine(self.processor.name, self.processor.features)
+        # The next level gains nothing on code that is in vectors already, and is quadratic.
+        return x86_machine(self.processor.name, self.processor.features, level=1)
 
     def compile(self) -> CompiledKernel:
         image = link_image(self.machine().compile(self.llvm()))
@@ -63,7 +66,9 @@ class CpuKernel(ThroughLlvm):
             local_bytes=self.memory.local_bytes,
             suspends=self.plan.suspends,
             waits=self.plan.waits,
-            padded=self.plan.layout == PADDED,
+            padded=self.plan.layout.kind == PADDED,
+            width=self.plan.layout.width,
+            abreast=self.plan.layout.abreast,
             flushes=self.flushes,
         )
         return CompiledKernel(
@@ -79,5 +84,5 @@ def _check(kernel: Kernel) -> None:
     check_memory(kernel.entry)
 
 
-_LAYOUTS = sorted(range(LAYOUTS), key=lambda layout: layout != ROWS)
-TARGETS = {"cpu": Target(CpuKernel, ".cpu.bin", _LAYOUTS, _check)}
+_KINDS = sorted(range(CHECKED), key=lambda kind: kind != LONG_ROWS)
+TARGETS = {"cpu": Target(CpuKernel, ".cpu.bin", _KINDS, _check)}

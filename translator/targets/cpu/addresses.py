@@ -7,30 +7,47 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from runtime.backends.cpu.warp import SHARED_SLACK
-from runtime.kernel_record import LANES
 from translator.analysis.shapes import Shape
-from translator.ir import I1, I32, I64, VOID, Instruction, Op, Space, Type, Value
+from translator.ir import I32, VOID, Op, Space, Value
 from translator.targets.cpu import lanes
 from translator.targets.cpu.context import Context, constant_of, defined_by
 from translator.targets.cpu.lanes import Lanes
-from translator.targets.cpu.runs import Run
+from translator.targets.cpu.neighbours import Touch
+from translator.targets.cpu.outlining import Body, call_rare, call_shared
+from translator.targets.cpu.runs import Run, find_runs, row
 from translator.targets.writer import Operand, constant
 
-_GUESSED_RUN = 16
-_CACHE_LINE = 64
-
-Results = Sequence[Operand] | None
+CACHE_LINE = 64
+_FEW_RUNS = 2
 
 
 class Indexed(NamedTuple):
-    """A varying address as `base + scale * index`, where the base is the same in all lanes."""
+    """A varying address as `sum(bases) + scale * index`, where all lanes share the bases."""
 
-    base: Operand
-    indices: Operand
+    bases: list[Value]
+    index: Value  # type: ignore[assignment]
     signed: bool
     scale: int
-    source: Value | None = None
-    """Of the indices."""
+
+    @classmethod
+    def of(cls, context: Context, value: Value) -> Indexed:
+        bases: list[Value] = []
+        if value.type is I32:
+            return cls(bases, value, True, 1)
+        while sum := defined_by(value, Op.ADD):
+            shared = [term for term in sum.args if context.shape(term).is_uniform]
+            if not shared:
+                break
+            bases.append(shared[0])
+            value = sum.args[sum.args[0] is shared[0]]
+        scale, signed = 1, True
+        if product := defined_by(value, Op.MUL, Op.SHL):
+            factor = constant_of(product.args[1])
+            if factor is not None and 0 < factor <= (1024 if product.op is Op.MUL else 10):
+                value, scale = product.args[0], factor if product.op is Op.MUL else 1 << factor
+        if (widening := defined_by(value, Op.SEXT, Op.ZEXT)) and widening.args[0].type is I32:
+            value, signed = widening.args[0], widening.op is Op.SEXT
+        return cls(bases, value, signed, scale)
 
 
 @dataclass
@@ -40,20 +57,19 @@ class Address:
     context: Context
     space: Space
     lanes: Lanes
-    displacement: int = 0
+    displacement: Operand
+    """Kept apart, since LLVM cannot take a constant out through a widening."""
     source: Value | None = None
+    ahead: int = 0
+    """How far to prefetch."""
+    likely: Shape | None = None
+    """Stands in for a source, where there is none."""
 
     @classmethod
-    def of(cls, context: Context, access: Instruction) -> Address:
-        space, value, displacement = access.attr.space, access.args[0], 0
-        while (
-            space.address_type is I32
-            and (sum := defined_by(value, Op.ADD))
-            and (step := constant_of(sum.args[1])) is not None
-            and abs(step) < 1 << 24
-        ):  # LLVM cannot take a constant out through the widening.
-            value, displacement = sum.args[0], displacement + step
-        return cls(context, space, context.lanes(value), displacement, value)
+    def of(cls, context: Context, touch: Touch) -> Address:
+        space, ahead = touch.access.attr.space, context.plan.provenance.streams.get(touch.access, 0)
+        displacement = constant(I32, touch.start)
+        return cls(context, space, context.lanes(touch.base), displacement, touch.base, ahead)
 
     @property
     def shape(self) -> Shape:
@@ -72,69 +88,63 @@ class Address:
             and max(self.shape.offsets) - min(self.shape.offsets) < SHARED_SLACK // 2
         )
 
-    def _origin(self) -> Operand:
-        context = self.context
-        if self.space is Space.LOCAL:
-            origin = context.of_warp("local")
-        else:
-            origin = context.of_block(
-                "shared" if self.space is Space.SHARED else "launch.parameters"
-            )
-        return context.out.offset(context.out.pointer(origin), self.displacement)
-
     def pointer(self, address: Operand) -> Operand:
         """For a scalar or a vector of addresses."""
-        out = self.context.out
-        return out.offset(self._origin(), address) if self.in_window else out.pointer(address)
+        context, out = self.context, self.context.out
+        if not self.in_window:
+            return out.offset(out.pointer(address), self.displacement)
+
+        def start() -> Operand:
+            if self.space is Space.LOCAL:
+                return out.pointer(context.of_warp("local"))
+            path = "shared" if self.space is Space.SHARED else "launch.parameters"
+            return out.pointer(context.of_block(path))
+
+        return out.offset(out.offset(context.once(self.space, start), address), self.displacement)
 
     # Lanes in runs
+
+    def runs(self, size: int, count: int) -> Sequence[Run] | None:
+        return find_runs(self.shape, self.context.out.width, size, count)
+
+    def likely_shape(self, size: int, count: int) -> Shape | None:
+        """Its own, or one worth a test, for lanes that each touch `count` values of that size."""
+        plan = self.context.plan
+        if not self.shape.is_varying:
+            return self.shape
+        if self.source is None or self.source in plan.provenance.from_data:
+            return self.likely
+        _, index, _, scale = Indexed.of(self.context, self.source)
+        step = plan.provenance.slopes.get(index)
+        if step is None:  # A stride that is known only at run time is often the least possible.
+            step = -(-size * count // scale)
+        shape = row(plan.layout.likely_run, step * scale)
+        return shape if find_runs(shape, plan.layout.width, size, count) else None
 
     def exact(self) -> list[Operand]:
         """Conditions under which the lanes are where the shape says."""
         return lanes.unwrapped(self.context.out, self.lanes)
 
     def of_run(self, run: Run) -> Operand:
-        base = self.pointer(self.lanes.parts[run.first_lane // self.shape.group])
+        part = self.lanes.parts[run.first_lane // self.shape.group]
+        base = self.context.once((self.space, part, self.displacement), lambda: self.pointer(part))
         return self.context.out.offset(base, self.shape.offsets[run.first_lane] + run.start)
 
     def readable(self, run: Run) -> Operand:
         """For reading without a mask: the run's address, or a harmless one if nobody wants it."""
         context, out = self.context, self.context.out
         sharing = self.shape.group if self.has_slack else len(run.elements)
-        if sharing == LANES:
+        if sharing >= out.width:
             return self.of_run(run)
         neighbours = (1 << sharing) - 1 << run.first_lane - run.first_lane % sharing
         wanted = out.compare("ne", out.binary("and", context.mask, neighbours), 0)
         return out.select(wanted, self.of_run(run), out.pointer(context.of_block("shared")))
 
-    def pieces(self, run: Run, size: int, count: int) -> list[tuple[Operand, Operand]]:
-        """The run's range in equal vectors: each one's pointer, and the elements wanted of it."""
-        context, out = self.context, self.context.out
-        if run.length == len(run.elements) or list(run.elements) != sorted(run.elements):
-            owners = [LANES] * run.length
-            for lane, element in enumerate(run.elements, run.first_lane):
-                owners[element : element + count] = [lane] * count
-            return [(self.of_run(run), out.shuffle(owners, context.predicate()))]
-        # Asked to spread a mask out, LLVM would move its bits one by one.
-        width, found = min(run.length & -run.length, 64), []
-        for first in range(0, run.length, width):
-            earlier = run.first_lane + sum(element < first for element in run.elements)
-            places = sum(1 << e - first for e in run.elements if first <= e < first + width)
-            bits = out.resize(out.binary("lshr", context.mask, earlier % LANES), I64)
-            spread = out.call("llvm.x86.bmi.pdep.64", I64, 1, bits, bits.like(places))
-            word = out.resize(out.binary("mul", spread, (1 << count) - 1), Type(f"i{width}", width))
-            pointer = out.offset(self.of_run(run), first * size)
-            found.append((pointer, out.cast("bitcast", word, I1, width)))
-        return found
-
-    def prefetch(self, run: Run, size: int, writing: bool) -> None:
+    def prefetch(self, run: Run, writing: bool) -> None:
         """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
-        distance = self.context.plan.provenance.streams.get(self.source)
-        if self.in_window or distance is None:
-            return
         out = self.context.out
-        for ahead in range(0, run.length * size, _CACHE_LINE):
-            target = out.offset(self.of_run(run), distance + ahead)
+        for line in range(0, run.length * run.grain, CACHE_LINE) if self.ahead else ():
+            target = out.offset(self.of_run(run), self.ahead + line)
             hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
             out.call("llvm.prefetch.p0", VOID, 1, target, *hints)
 
@@ -144,97 +154,52 @@ class Address:
         context = self.context
         return context.vector(self.source) if self.source else lanes.vector(context.out, self.lanes)
 
-    def scattered(self) -> Operand:
-        """A vector of pointers, in the form that x86 gathers with."""
-        out, (base, index, signed, scale, _) = self.context.out, self._indexed()
-        step = out.binary("mul", out.resize(index, I64, signed), scale)
-        return out.offset(self._origin() if self.in_window else out.pointer(base), step)
+    def indexed(self) -> tuple[Operand, Operand, bool, int]:
+        """As `base + scale * index`: the base, the indices, whether those are signed, the scale."""
+        context, base = self.context, constant(self.lanes.type, 0)
+        if self.source is None:
+            return base, self.vector(), True, 1
+        bases, index, signed, scale = Indexed.of(context, self.source)
+        for term in bases:
+            base = context.out.binary("add", base, context.scalar(term))
+        return base, context.vector(index), signed, scale
 
-    def _indexed(self) -> Indexed:
-        context, value = self.context, self.source
-        base = constant(self.lanes.type, 0)
-        if self.in_window or value is None:
-            return Indexed(base, self.vector(), True, 1)
-        while sum := defined_by(value, Op.ADD):
-            shared = [term for term in sum.args if context.shape(term).is_uniform]
-            if not shared:
-                break
-            base = context.out.binary("add", base, context.scalar(shared[0]))
-            value = sum.args[sum.args[0] is shared[0]]
-        scale, signed = 1, True
-        if product := defined_by(value, Op.MUL, Op.SHL):
-            factor = constant_of(product.args[1])
-            if factor is not None and 0 < factor <= (1024 if product.op is Op.MUL else 10):
-                value, scale = product.args[0], factor if product.op is Op.MUL else 1 << factor
-        if (widening := defined_by(value, Op.SEXT, Op.ZEXT)) and widening.args[0].type is I32:
-            value, signed = widening.args[0], widening.op is Op.SEXT
-        return Indexed(base, context.vector(value), signed, scale, value)
+    def rarely(self, key: object, operands: Sequence[Operand], body: Body) -> list[Operand]:
+        """Call `body(address, *operands)` out of line. `key` stands for the body."""
+        return self._call(call_rare, key, operands, body)
 
-    def either_of_two(self) -> tuple[Operand, Operand, Operand] | None:
-        """Where one bit chooses the address: the lanes that have it set, and both pointers.
-
-        The double-precision sine and cosine pick their coefficients so.
-        """
-        context, out = self.context, self.context.out
-        base, index, _, scale, source = self._indexed()
-        choice = source and defined_by(source, Op.AND)
-        bit = (choice and constant_of(choice.args[1])) or 0
-        if bit <= 0 or bit.bit_count() > 1:
-            return None
-        is_set, harmless = out.compare("ne", index, 0), out.pointer(context.of_block("shared"))
-        with_bit, pointer = context.bits(is_set), out.pointer(base)
-        return (
-            is_set,
-            out.select(out.compare("ne", with_bit, 0), out.offset(pointer, bit * scale), harmless),
-            out.select(out.compare("ne", with_bit, context.mask), pointer, harmless),
+    def compactly(
+        self, key: object, operands: Sequence[Operand], size: int, count: int, body: Body
+    ) -> list[Operand]:
+        """As `rarely` if the kernel is long and the access takes much code; else in place."""
+        runs = self.context.is_long and self.runs(size, count)
+        if not self.context.is_long or (runs and len(runs) <= _FEW_RUNS):
+            return list(body(self, *operands) or ())
+        likely = replace(self, likely=self.likely_shape(size, count))
+        return likely._call(
+            call_shared,
+            (key, likely.likely if self.shape.is_varying else None, self.ahead),
+            operands,
+            body,
         )
 
-    def guess_dense(self, stride: int) -> tuple[Address, list[Operand]] | None:
-        """An address with neighbours side by side, and the conditions under which it is this one.
-
-        Indexes that were clamped, wrapped or flipped have no shape, yet are mostly in a row.
-        """
-        context, out = self.context, self.context.out
-        if not self.shape.is_varying or self.source in context.plan.provenance.from_data:
-            return None
-        base, index, signed, scale, _ = self._indexed()
-        if stride % scale:
-            return None
-        step, held = stride // scale, out.spill(index)
-        starts, bases, conditions = [], [], []
-        for first in range(0, LANES, _GUESSED_RUN):
-            rest = out.binary("or", out.binary("lshr", context.mask, first), 1 << _GUESSED_RUN - 1)
-            lane = context.first_lane(rest)
-            position = out.binary("mul", out.binary("add", lane, first), index.type.size)
-            sample = out.load(out.offset(held, position), index.type)
-            back = out.binary("mul", lane, step)
-            starts.append(out.binary("sub", sample, out.resize(back, index.type)))
-            wide = (out.resize(sample, base.type, signed), out.resize(back, base.type))
-            bases.append(
-                out.binary("add", base, out.binary("mul", out.binary("sub", *wide), scale))
-            )
-            if index.type is not base.type:
-                top = (1 << 32 - signed) - _GUESSED_RUN * step
-                conditions.append(out.compare("slt" if signed else "ult", sample, top))
-
-        def row(distance: int) -> Shape:
-            return Shape(
-                _GUESSED_RUN, tuple(lane % _GUESSED_RUN * distance for lane in range(LANES))
-            )
-
-        expected = lanes.vector(out, Lanes(row(step), tuple(starts)))
-        conditions.append(out.compare("eq", context.bits(out.compare("ne", index, expected)), 0))
-        return replace(self, lanes=Lanes(row(stride), tuple(bases))), conditions
-
-    def rarely(
-        self, key: object, operands: Sequence[Operand], body: Callable[..., Results]
+    def _call(
+        self,
+        call: Callable[..., list[Operand]],
+        key: object,
+        operands: Sequence[Operand],
+        body: Body,
     ) -> list[Operand]:
-        """Call `body(address, *operands)` out of line. Windows have no need of it."""
-        parts = self.lanes.parts
+        stored = self.lanes.stored
 
-        def inner(context: Context, *own: Operand) -> Results:
-            moved = Lanes(self.shape, own[: len(parts)])
-            return body(Address(context, self.space, moved), *own[len(parts) :])
+        def inner(
+            context: Context, displacement: Operand, *own: Operand
+        ) -> Sequence[Operand] | None:
+            moved = Lanes.restored(self.shape, own[: len(stored)], context.out.width)
+            address = replace(
+                self, context=context, lanes=moved, displacement=displacement, source=None
+            )
+            return body(address, *own[len(stored) :])
 
-        layout = self.shape._replace(known=0, low=())
-        return self.context.outlined((key, self.space, layout), [*parts, *operands], inner)
+        key = key, self.space, self.shape._replace(known=0, low=())
+        return call(self.context, key, [self.displacement, *stored, *operands], inner)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from runtime.kernel_record import LANES
 from translator.ir import (
     F32,
+    I32,
     Access,
     AtomicKind,
     Instruction,
@@ -16,24 +16,25 @@ from translator.ir import (
 from translator.targets import atomics
 from translator.targets.cpu.addresses import Address
 from translator.targets.cpu.context import Context
+from translator.targets.cpu.neighbours import Touch
 from translator.targets.cpu.stores import checked_pointer
 from translator.targets.writer import Operand, Writer, constant, mangle
 
 
 def emit_atomic(context: Context, atomic: Instruction, used: bool) -> Operand | None:
     """Gives each lane's old value if that is `used`."""
-    out, address, type = context.out, Address.of(context, atomic), atomic.type
+    out, address, type = context.out, Address.of(context, Touch.of(atomic)), atomic.type
     access: Access = atomic.attr
     operands = [context.operand(value) for value in atomic.args[1:]]
-    results = [type] if used else []
+    results, line = [type] if used else [], constant(I32, atomic.line)
 
     def update(pointer: Operand, scalars: Sequence[Operand]) -> list[Operand]:
         old = out.load(pointer, type)
         out.store(pointer, _combine(out, access, old, scalars))
         return [old]
 
-    def one_lane(_: Operand, where: Operand, *scalars: Operand) -> list[Operand]:
-        pointer = checked_pointer(address, where, type.size)
+    def one_lane(lane: Operand, where: Operand, *scalars: Operand) -> list[Operand]:
+        pointer = checked_pointer(address, where, type.size, lane, line)
         if access.space is Space.SHARED:  # One thread runs the whole block.
             return update(pointer, scalars)
         if atomic.op is Op.COMPARE_EXCHANGE:
@@ -50,12 +51,13 @@ def emit_atomic(context: Context, atomic: Instruction, used: bool) -> Operand | 
         olds = context.for_each_lane([address.vector(), *operands], results, one_lane)
     elif access.kind is AtomicKind.ADD and not used:
         running = out.select(
-            context.predicate(), context.vector(atomic.args[1]), constant(type, 0, LANES)
+            context.predicate(), context.vector(atomic.args[1]), constant(type, 0, out.width)
         )
-        total = out.call(f"llvm.vector.reduce.add.{mangle(type, LANES)}", type, 1, running)
-        olds = one_lane(total, address.lanes.parts[0], total)
+        total = out.call(f"llvm.vector.reduce.add.{mangle(type, out.width)}", type, 1, running)
+        olds = one_lane(context.first_lane(), address.lanes.parts[0], total)
     else:  # The lanes take their turns on a copy, and one exchange publishes them all.
-        pointer = checked_pointer(address, address.lanes.parts[0], type.size)
+        where = address.lanes.parts[0]
+        pointer = checked_pointer(address, where, type.size, context.first_lane(), line)
         olds = _retry(context, pointer, type, all_lanes, shared=access.space is Space.SHARED)
     context.compiler_barrier()
     return olds[0] if used else None

@@ -7,7 +7,11 @@ from translator.ir import I32, I64, Instruction, Op
 from translator.targets.cpu import x86
 from translator.targets.cpu.context import Context, field
 from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.outlining import call_rare
 from translator.targets.writer import POINTER, Operand, constant, mangle
+
+WHOLE_WARP = "whole warp"
+"""The attribute of a shuffle at which all lanes are known to be running."""
 
 
 def emit_barrier(context: Context, barrier: Instruction, counts: bool) -> Lanes | None:
@@ -15,7 +19,8 @@ def emit_barrier(context: Context, barrier: Instruction, counts: bool) -> Lanes 
     out = context.out
     if barrier.op is Op.BARRIER_COUNT:
         votes = out.intrinsic("ctpop", context.bits(context.operand(barrier.args[0])))
-        total = out.binary("add", context.of_block("counting", changes=True), votes)
+        counting = context.of_block("counting", changes=True)
+        total = out.binary("add", counting, out.resize(votes, I32))
         out.store(out.offset(context.block, field(Block, "counting")[0]), total)
     strand = out.load(context.strand, POINTER)
     follower = out.load(out.offset(strand, field(Strand, "next")[0]), I64)
@@ -65,13 +70,13 @@ def emit_warp_operation(context: Context, instruction: Instruction, splits: bool
         offered = context.bits(context.operand(instruction.args[0]))
     else:
         offered = constant(I32, 0)
-    present = context.mask
-    if splits:
+    present = out.all_lanes if instruction.attr is WHOLE_WARP else context.mask
+    if splits and instruction.attr is not WHOLE_WARP:
         members = _all_members(context, instruction)
         offered, present = context.choose(
             [_all_here(context, members)],
             lambda: [offered, present],
-            lambda: _meet(context, offered, members),
+            lambda: call_rare(context, "meet", [offered, members], _meet),
         )
     if op is Op.BALLOT:
         voters = context.operand(instruction.args[1])
@@ -86,7 +91,7 @@ def emit_warp_operation(context: Context, instruction: Instruction, splits: bool
             out.extract(offered, out.binary("and", context.scalar(instruction.args[1]), 31))
         )
     if source.known == EXACT:
-        return whole(out.shuffle((lane % LANES for lane in source.low), offered))
+        return whole(out.shuffle((lane % LANES for lane in source.low[:LANES]), offered))
     return whole(x86.permute(out, context.processor, offered, context.vector(instruction.args[1])))
 
 

@@ -2,35 +2,37 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from runtime.backends.cpu.warp import Block, Warp
-from runtime.kernel_record import LANES
 from translator.analysis.shapes import EXACT
 from translator.ir import I1, I32, I64, VOID, Constant, Instruction, Type, Value
 from translator.ir.types import INTEGERS
 from translator.targets.cpu import lanes
-from translator.targets.cpu.lanes import Lanes
+from translator.targets.cpu.lanes import Lanes, WarpWriter
 from translator.targets.cpu.plan import FunctionPlan
 from translator.targets.cpu.processor import Processor
 from translator.targets.writer import (
     INVARIANT,
     POINTER,
     Operand,
-    Writer,
     constant,
     listed,
-    returned,
     spell,
 )
 
+T = TypeVar("T")
 FUNCTION_ATTRIBUTES = (
     "null_pointer_is_valid "  # A gather's base may be 0, with whole addresses as its offsets.
-    'noinline nounwind "no-builtins" "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+    'noinline nounwind "no-builtins" "disable-tail-calls"="true" '  # The search is quadratic.
+    '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
 )
-ALL_LANES = constant(I32, -1)
+_LONG = 1000
+"""Instructions."""
 
 
+@cache
 def field(record: Any, path: str, index: int = 0) -> tuple[int, Type]:
     """The offset and type of a field such as `launch.grid_size`, or of one of its elements."""
     offset = 0
@@ -46,7 +48,7 @@ class Context:
     skipped. So a value goes from one to another through a slot, and LLVM rebuilds SSA form.
     """
 
-    def __init__(self, out: Writer, processor: Processor, plan: FunctionPlan) -> None:
+    def __init__(self, out: WarpWriter, processor: Processor, plan: FunctionPlan) -> None:
         self.out = out
         self.processor = processor
         self.plan = plan
@@ -54,9 +56,16 @@ class Context:
         self.block = Operand(POINTER, 1, "%block")
         self.warp = Operand(POINTER, 1, "%warp")
         self.strand = out.slot(POINTER)
-        self.mask = ALL_LANES
+        self.mask = out.all_lanes
         self.loaded: dict[Value, list[Lanes]] = {}
-        """The results of vector loads and calls."""
+        """The results of vector loads and calls, and of loads made with an earlier neighbour."""
+        self.row: list[Operand] = []
+        """With blocks abreast, the thread index along y and z."""
+        self.from_scalars: set[Value] = set()
+        """Varying conditions that were computed without vectors."""
+        self.is_long = plan.length > _LONG
+        """If so, an access that takes much code is a call."""
+        self._remembered: dict[object, Any] = {}
         self._defined: dict[Value, tuple[Lanes, list[str]]] = {}
         self._slots: dict[Value, list[Operand]] = {}
         self._at_hand: dict[Value, Lanes] = {}
@@ -66,7 +75,7 @@ class Context:
     # Values
 
     def begin_block(self) -> None:
-        self._at_hand, self._vectors, self._exports = {}, {}, []
+        self._at_hand, self._vectors, self._remembered, self._exports = {}, {}, {}, []
 
     def end_block(self) -> None:
         """Here go the stores of the values that later blocks turn out to need."""
@@ -78,11 +87,11 @@ class Context:
 
     def slots(self, value: Value) -> list[Operand]:
         if value not in self._slots:
-            parts = lanes.storage(self.shape(value), value.type)
+            parts = lanes.storage(self.shape(value), value.type, self.out.width)
             self._slots[value] = [self.out.slot(*part) for part in parts]
             if value in self._defined:
                 result, exports = self._defined[value]
-                pairs = zip(self._slots[value], result.parts, strict=True)
+                pairs = zip(self._slots[value], result.stored, strict=True)
                 exports += [self.out.store_text(slot, part) for slot, part in pairs]
         return self._slots[value]
 
@@ -91,9 +100,10 @@ class Context:
         if shape.known == EXACT:
             return lanes.known(shape, value.type)
         if value not in self._at_hand:
-            pairs = zip(self.slots(value), lanes.storage(shape, value.type), strict=True)
-            parts = tuple(self.out.load(slot, *part) for slot, part in pairs)
-            self._at_hand[value] = Lanes(shape, parts)
+            width = self.out.width
+            pairs = zip(self.slots(value), lanes.storage(shape, value.type, width), strict=True)
+            stored = [self.out.load(slot, *kind) for slot, kind in pairs]
+            self._at_hand[value] = Lanes.restored(shape, stored, width)
         return self._at_hand[value]
 
     def vector(self, value: Value) -> Operand:
@@ -109,15 +119,21 @@ class Context:
         """A scalar if the value is uniform, else a vector."""
         return self.scalar(value) if self.shape(value).is_uniform else self.vector(value)
 
+    def once(self, key: object, emit: Callable[[], T]) -> T:
+        """What `emit` gives, unless this block has that at hand."""
+        if key not in self._remembered:
+            self._remembered[key] = emit()
+        return cast(T, self._remembered[key])
+
     @contextmanager
     def aside(self) -> Iterator[None]:
         """For code that may not run: what it fetches is forgotten afterwards."""
-        caches: list[dict[Value, Any]] = [self._at_hand, self._vectors]
+        caches: list[dict[Any, Any]] = [self._at_hand, self._vectors, self._remembered]
         sizes = list(map(len, caches))
         yield
-        for cache, size in zip(caches, sizes, strict=True):
-            while len(cache) > size:
-                cache.popitem()
+        for entries, size in zip(caches, sizes, strict=True):
+            while len(entries) > size:
+                entries.popitem()
 
     def choose(
         self,
@@ -144,47 +160,47 @@ class Context:
             out.start(other if arm is usual else join)
         return [out.phi(*incoming) for incoming in zip(*arms, strict=True)]
 
-    def outlined(
-        self,
-        key: object,
-        operands: Sequence[Operand],
-        body: Callable[..., Sequence[Operand] | None],
-    ) -> list[Operand]:
-        """Call `body(context, *operands)` as a rarely run function, made once for each `key`.
-
-        Left in place, its set-up would be hoisted out of the hot loops around it.
-        """
-        out, passed = self.out, [self.block, self.warp, self.mask, *operands]
-        key = key, *(operand[:2] for operand in operands)
-        if key not in out.module.helpers:
-            inner = Context(Writer(out.module), self.processor, self.plan)
-            inner.mask = Operand(I32, 1, "%mask")
-            own = [Operand(*operand[:2], f"%own{index}") for index, operand in enumerate(operands)]
-            results = body(inner, *own) or []
-            inner.out.give_back(results)
-            name, kinds = f"rare{len(out.module.helpers)}", [each[:2] for each in results]
-            parameters = listed([inner.block, inner.warp, inner.mask, *own])
-            header = f"internal fastcc {spell(*returned(kinds))} @{name}({parameters})"
-            inner.out.define(f"{header} cold {FUNCTION_ATTRIBUTES}")
-            out.module.helpers[key] = name, kinds
-        return out.call_function(*out.module.helpers[key], passed, "fastcc")
-
     # Masks
 
     def predicate(self, mask: Operand | None = None) -> Operand:
-        return self.out.cast("bitcast", mask or self.mask, I1, LANES)
+        return self.out.cast("bitcast", mask or self.mask, I1, self.out.width)
+
+    def masking(
+        self,
+        grain: int,
+        masked: Callable[[], Sequence[Operand] | None],
+        by_lane: Callable[[], Sequence[Operand] | None],
+    ) -> list[Operand]:
+        """Run `masked`, which moves elements of `grain` bytes under the mask.
+
+        AVX2 masks slowly, and nothing under 4 bytes, so there a whole warp has code of its own.
+        """
+        mask = self.mask
+        if self.processor.avx512 or mask == self.out.all_lanes:
+            return list(masked() or ())
+
+        def unmasked() -> Sequence[Operand] | None:
+            self.mask = self.out.all_lanes
+            results = masked()
+            self.mask = mask
+            return results
+
+        is_whole = self.out.compare("eq", mask, -1)
+        return self.choose([is_whole], unmasked, masked if grain >= 4 else by_lane, likely=False)
 
     def bits(self, predicate: Operand) -> Operand:
         """The running lanes in which a uniform or varying condition holds."""
         if predicate.lanes == 1:
-            return self.out.select(predicate, self.mask, constant(I32, 0))
-        return self.out.binary("and", self.out.cast("bitcast", predicate, I32, 1), self.mask)
+            return self.out.select(predicate, self.mask, self.out.no_lanes)
+        bits = self.out.cast("bitcast", predicate, self.out.mask_type, 1)
+        return self.out.binary("and", bits, self.mask)
 
     def first_lane(self, mask: Operand | None = None) -> Operand:
-        return self.out.intrinsic("cttz", mask or self.mask, constant(I1, 1))
+        return self.out.resize(self.out.intrinsic("cttz", mask or self.mask, constant(I1, 1)), I32)
 
     def last_lane(self) -> Operand:
-        return self.out.binary("xor", self.out.intrinsic("ctlz", self.mask, constant(I1, 1)), 31)
+        above = self.out.intrinsic("ctlz", self.mask, constant(I1, 1))
+        return self.out.binary("xor", self.out.resize(above, I32), self.out.width - 1)
 
     def for_each_lane(
         self, operands: Sequence[Operand], results: Sequence[Type], body: Callable[..., Any]
@@ -192,11 +208,11 @@ class Context:
         """Loop over the running lanes. `body(lane, *scalars)` gives that lane's results."""
         out = self.out
         inputs = [out.spill(each) if each.lanes > 1 else each for each in operands]
-        outputs = [out.spill(constant(type, 0, LANES)) for type in results]
+        outputs = [out.spill(constant(type, 0, out.width)) for type in results]
         remaining, loop, done = out.spill(self.mask), out.fresh("lane"), out.fresh("done")
         out.jump(loop)
         out.start(loop)
-        mask = out.load(remaining, I32)
+        mask = out.load(remaining, out.mask_type)
         lane = self.first_lane(mask)
 
         def element(array: Operand, type: Type) -> Operand:
@@ -213,21 +229,23 @@ class Context:
         out.store(remaining, rest)
         out.branch(out.compare("ne", rest, 0), loop, done)
         out.start(done)
-        return [out.load(array, type, LANES) for array, type in zip(outputs, results, strict=True)]
+        return [out.load(*each, out.width) for each in zip(outputs, results, strict=True)]
 
     # The executor's records
 
     def of_block(self, path: str, index: int = 0, changes: bool = False) -> Operand:
-        offset, type = field(Block, path, index)
-        return self.out.load(
-            self.out.offset(self.block, offset), type, 1, "" if changes else INVARIANT
-        )
+        return self._read(self.block, *field(Block, path, index), changes)
 
     def of_warp(self, path: str, index: int = 0, changes: bool = False) -> Operand:
-        offset, type = field(Warp, path, index)
-        return self.out.load(
-            self.out.offset(self.warp, offset), type, 1, "" if changes else INVARIANT
-        )
+        return self._read(self.warp, *field(Warp, path, index), changes)
+
+    def _read(self, record: Operand, offset: int, type: Type, changes: bool) -> Operand:
+        def read() -> Operand:
+            return self.out.load(
+                self.out.offset(record, offset), type, 1, "" if changes else INVARIANT
+            )
+
+        return read() if changes else self.once((record, offset), read)
 
     def support(self, name: str, result: Type, *arguments: Operand) -> Operand:
         target = self.out.pointer(self.of_block(f"support.{name}"))

@@ -6,24 +6,22 @@ and vanish when LLVM turns slots into registers: a uniform branch stays a plain 
 
 from collections.abc import Iterable
 
-from runtime.backends.cpu.grid import ROWS
-from runtime.backends.cpu.warp import Strand, Warp
-from runtime.kernel_record import LANES
-from runtime.native import sizeof
+from runtime.backends.cpu.warp import Strand
 from translator.analysis.shapes import EXACT
 from translator.analysis.waiting import SYNCHRONISING
-from translator.ir import I32, VOID, Block, Function, Instruction, Op
+from translator.ir import I32, I64, VOID, Block, Function, Instruction, Op
 from translator.targets.cpu import collectives, lanes
-from translator.targets.cpu.context import ALL_LANES, FUNCTION_ATTRIBUTES, Context, field
+from translator.targets.cpu.context import FUNCTION_ATTRIBUTES, Context, field
 from translator.targets.cpu.instructions import emit_instruction
-from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.lanes import Lanes, WarpWriter, whole
+from translator.targets.cpu.outlining import call_rare
 from translator.targets.cpu.plan import KernelPlan
+from translator.targets.cpu.warp_loop import WarpLoop
 from translator.targets.writer import (
     POINTER,
     Kind,
     Module,
     Operand,
-    Writer,
     constant,
     listed,
     returned,
@@ -33,16 +31,15 @@ from translator.targets.writer import (
 ENTRY = "kernel"
 _PATIENCE = 64
 """Rounds of a waiting loop between pauses. A compare-and-swap loop is over before the first."""
-_NONE = constant(I32, 0)
 
 
 def _name(plan: KernelPlan, function: Function) -> str:
     return ENTRY if function is plan.entry else f"function{list(plan.functions).index(function)}"
 
 
-def _results(function: Function) -> list[Kind]:
+def _results(out: WarpWriter, function: Function) -> list[Kind]:
     """The lanes that came back, then the function's own results."""
-    return [(I32, 1), *((type, LANES) for type in function.results)]
+    return [(out.mask_type, 1), *((type, out.width) for type in function.results)]
 
 
 class FunctionEmitter:
@@ -50,21 +47,21 @@ class FunctionEmitter:
         self.kernel, self.function = kernel, function
         self.plan = kernel.functions[function]
         self.schedule = self.plan.schedule
-        self.out = out = Writer(module)
+        self.out = out = WarpWriter(module, kernel.layout.width)
         self.context = Context(out, kernel.processor, self.plan)
         self.is_entry = function is kernel.entry
-        self.pending = {block: out.slot(I32) for block in self.schedule.order}
-        self.ran_with = {block: out.slot(I32) for block in self.schedule.order}
+        self.pending = {block: out.slot(out.mask_type) for block in self.schedule.order}
+        self.ran_with = {block: out.slot(out.mask_type) for block in self.schedule.order}
         self.rounds = {latch: out.slot(I32) for latch in self.plan.waiting_headers.values()}
-        self.callers_lanes, self.returned = out.slot(I32), out.slot(I32)
-        self.results = [out.slot(type, LANES) for type in function.results]
+        self.callers_lanes, self.returned = out.slot(out.mask_type), out.slot(out.mask_type)
+        self.results = [out.slot(type, out.width) for type in function.results]
 
     def emit(self) -> None:
         out, context, order = self.out, self.context, self.schedule.order
         parameters = self._enter_kernel() if self.is_entry else self._enter_function()
         self._find_strand()
         for block in order:
-            out.store(self.pending[block], _NONE)
+            out.store(self.pending[block], out.no_lanes)
         out.store(self.pending[order[0]], context.mask)
         context.end_block()
         out.jump(self._label("run", order[0]))
@@ -72,46 +69,30 @@ class FunctionEmitter:
             self._emit_block(block)
         out.start("finish")
         if self.is_entry:
-            self._leave_kernel()
+            self.warps.close()
+            out.give_back([])
             returns = "void"
         else:
-            slots = zip([self.returned, *self.results], _results(self.function), strict=True)
+            slots = zip([self.returned, *self.results], _results(out, self.function), strict=True)
             out.give_back([out.load(slot, *kind) for slot, kind in slots])
-            returns = f"internal fastcc {spell(*returned(_results(self.function)))}"
+            returns = f"internal fastcc {spell(*returned(_results(out, self.function)))}"
         name = _name(self.kernel, self.function)
         out.define(f"{returns} @{name}({listed(parameters)}) {FUNCTION_ATTRIBUTES}")
 
     def _enter_kernel(self) -> list[Operand]:
-        out, context = self.out, self.context
-        parameters = [context.block, context.warp]
-        if not self.kernel.suspends:
-            self.next_warp = out.spill(context.warp)
-            out.jump("each_warp")
-            out.start("each_warp")
-            context.warp = out.load(self.next_warp, POINTER)
-        if self.kernel.layout > ROWS:
-            context.mask = context.of_warp("lanes")
-        out.store(self.callers_lanes, _NONE)
+        parameters = [self.context.block, self.context.warp]
+        self.warps = WarpLoop(self.context, self.kernel)
+        self.out.store(self.callers_lanes, self.out.no_lanes)
         return parameters
-
-    def _leave_kernel(self) -> None:
-        out, context = self.out, self.context
-        if not self.kernel.suspends:
-            following = out.offset(context.warp, sizeof(Warp))
-            out.store(self.next_warp, following)
-            more = out.compare("ne", out.integer(following), context.of_block("warps_end"))
-            out.branch(more, "each_warp", "last_warp")
-            out.start("last_warp")
-        out.give_back([])
 
     def _enter_function(self) -> list[Operand]:
         out, context = self.out, self.context
-        context.mask, others = Operand(I32, 1, "%mask"), Operand(I32, 1, "%others")
+        context.mask, others = (Operand(out.mask_type, 1, name) for name in ("%mask", "%others"))
         out.store(self.callers_lanes, others)
-        out.store(self.returned, _NONE)
+        out.store(self.returned, out.no_lanes)
         for slot, type in zip(self.results, self.function.results, strict=True):
-            out.store(slot, constant(type, 0, LANES))
-        passed = [Operand(p.type, LANES, f"%passed{p.attr}") for p in self.function.parameters]
+            out.store(slot, constant(type, 0, out.width))
+        passed = [Operand(p.type, out.width, f"%passed{p.attr}") for p in self.function.parameters]
         for parameter, operand in zip(self.function.parameters, passed, strict=True):
             context.define(parameter, whole(operand))
         return [context.block, context.warp, context.mask, others, *passed]
@@ -132,18 +113,18 @@ class FunctionEmitter:
         out, context, schedule = self.out, self.context, self.schedule
         if block in schedule.tested:
             out.start(self._label("test", block))
-            wanted = out.compare("ne", out.load(self.pending[block], I32), 0)
+            wanted = out.compare("ne", out.load(self.pending[block], out.mask_type), 0)
             out.branch(wanted, self._label("run", block), self._label("skip", block))
             out.start(self._label("skip", block))
-            out.store(self.pending[block], _NONE)  # It is; but now LLVM knows.
+            out.store(self.pending[block], out.no_lanes)  # It is; but now LLVM knows.
             out.jump(self._next(schedule.waiting[block]))
         out.start(self._label("run", block))
         same = None
         if block in schedule.merges and not self.kernel.loses_lanes:
             same = schedule.same_lanes_as(block)
-        context.mask = out.load(self.ran_with[same] if same else self.pending[block], I32)
+        context.mask = out.load(self.ran_with[same] if same else self.pending[block], out.mask_type)
         out.store(self.ran_with[block], context.mask)
-        out.store(self.pending[block], _NONE)
+        out.store(self.pending[block], out.no_lanes)
         context.begin_block()
         for instruction in block.instructions[:-1]:
             if instruction.op is not Op.PHI and (result := self._emit(block, instruction)):
@@ -161,22 +142,28 @@ class FunctionEmitter:
         if op not in SYNCHRONISING:
             return emit_instruction(context, instruction, instruction in self.plan.used_by)
         is_barrier = op in (Op.BARRIER, Op.BARRIER_COUNT)
-        if self.schedule.waiting[block] or not self.is_entry:
-            needed = self._lanes_at(self.schedule.waiting[block])
-            if not is_barrier:
-                needed = self.out.binary(
-                    "and", needed, collectives.lanes_needed(context, instruction)
-                )
-            self._split_unless_none(block, needed)
+        may_be_elsewhere = self.schedule.waiting[block] or not self.is_entry
+        if may_be_elsewhere and instruction.attr is not collectives.WHOLE_WARP:
+            members = None if is_barrier else instruction.args[-1]
+            context.once(("split", members), lambda: self._make_way(block, instruction, is_barrier))
         if is_barrier:
             return collectives.emit_barrier(context, instruction, self.kernel.counts)
         return collectives.emit_warp_operation(context, instruction, splits)
+
+    def _make_way(self, block: Block, instruction: Instruction, is_barrier: bool) -> None:
+        """Free the lanes that a barrier or a warp operation would wait for."""
+        needed = self._lanes_at(self.schedule.waiting[block])
+        if not is_barrier:
+            members = collectives.lanes_needed(self.context, instruction)
+            needed = self.out.binary("and", needed, members)
+        self._split_unless_none(block, needed)
 
     def _leave_block(self, block: Block) -> None:
         out, context, end = self.out, self.context, block.terminator
         waiting = self.schedule.waiting[block]
         if end.op is Op.TRAP:
-            context.support("fault", VOID, constant(I32, end.attr))
+            place = context.first_lane(), constant(I32, end.line)
+            context.support("fault", VOID, constant(I32, end.attr), *place)
             out.line("unreachable")
         elif end.op is Op.BRANCH and block in self.plan.uniformity.divergent:
             taken = context.bits(context.vector(end.args[0]))
@@ -197,7 +184,8 @@ class FunctionEmitter:
         else:
             if end.op is Op.RETURN:
                 out.store(
-                    self.returned, out.binary("or", out.load(self.returned, I32), context.mask)
+                    self.returned,
+                    out.binary("or", out.load(self.returned, out.mask_type), context.mask),
                 )
                 for slot, value in zip(self.results, end.args, strict=True):
                     self._blend(slot, context.vector(value), context.mask)
@@ -221,21 +209,21 @@ class FunctionEmitter:
             for phi in phis
         ]
         for phi, value in zip(phis, incoming, strict=True):
-            for slot, part in zip(context.slots(phi), value.parts, strict=True):
+            for slot, part in zip(context.slots(phi), value.stored, strict=True):
                 if joins_others:
                     self._blend(slot, part, mask)
                 else:
                     out.store(slot, part)
         if joins_others:
-            mask = out.binary("or", mask, out.load(self.pending[target], I32))
+            mask = out.binary("or", mask, out.load(self.pending[target], out.mask_type))
         out.store(self.pending[target], mask)
         latch = self.plan.waiting_headers.get(target, block)
         if latch is not block:
-            out.store(self.rounds[latch], _NONE)
+            out.store(self.rounds[latch], constant(I32, 0))
         return True
 
     def _blend(self, slot: Operand, vector: Operand, mask: Operand) -> None:
-        old = self.out.load(slot, vector.type, LANES)
+        old = self.out.load(slot, vector.type, vector.lanes)
         self.out.store(slot, self.out.select(self.context.predicate(mask), vector, old))
 
     # Strands
@@ -255,9 +243,9 @@ class FunctionEmitter:
         return [*(self.pending[block] for block in ordered), *outside]
 
     def _lanes_at(self, blocks: Iterable[Block]) -> Operand:
-        total = _NONE
+        total = self.out.no_lanes
         for slot in self._parked(blocks):
-            total = self.out.binary("or", total, self.out.load(slot, I32))
+            total = self.out.binary("or", total, self.out.load(slot, total.type))
         return total
 
     def _split_unless_none(self, block: Block, needed: Operand) -> None:
@@ -266,7 +254,14 @@ class FunctionEmitter:
 
         def split() -> None:
             others = self._lanes_at(self.schedule.waiting[block])
-            kept = context.support("split", I32, context.mask, others)
+            halves = (out.resize(mask, I64) for mask in (context.mask, others))
+            (kept,) = call_rare(
+                context,
+                "split",
+                list(halves),
+                lambda inner, *own: [inner.support("split", I64, *own)],
+            )
+            kept = out.resize(kept, out.mask_type)
             self._find_strand()
             self._keep_only(block, kept, out.binary("and", context.mask, kept))
 
@@ -275,7 +270,7 @@ class FunctionEmitter:
     def _keep_only(self, block: Block, kept: Operand, running: Operand) -> None:
         out, waiting = self.out, self.schedule.waiting[block]
         for slot in self._parked(waiting):
-            out.store(slot, out.binary("and", out.load(slot, I32), kept))
+            out.store(slot, out.binary("and", out.load(slot, out.mask_type), kept))
         carry_on = out.fresh("carry_on")
         out.branch(out.compare("ne", running, 0), carry_on, self._next(waiting), likely=True)
         out.start(carry_on)
@@ -290,7 +285,7 @@ class FunctionEmitter:
             if self.kernel.splits:
                 self._split_unless_none(latch, self._lanes_at(self.schedule.worth_releasing(latch)))
                 alive = out.binary("or", context.mask, self._lanes_at(self.schedule.waiting[latch]))
-                out.store(self._own_lanes(), alive)
+                out.store(self._own_lanes(), out.resize(alive, I64))
             context.support("pause", VOID)
 
         rounds = out.binary("add", out.load(self.rounds[latch], I32), 1)
@@ -299,7 +294,9 @@ class FunctionEmitter:
 
     def _call(self, block: Block, call: Instruction) -> None:
         out, context, callee = self.out, self.context, call.attr
-        others = self._lanes_at(self.schedule.waiting[block]) if self.kernel.splits else _NONE
+        others = (
+            self._lanes_at(self.schedule.waiting[block]) if self.kernel.splits else out.no_lanes
+        )
         passed = [
             context.block,
             context.warp,
@@ -308,10 +305,12 @@ class FunctionEmitter:
             *map(context.vector, call.args),
         ]
         name = _name(self.kernel, callee)
-        survivors, *results = out.call_function(name, _results(callee), passed, "fastcc")
+        survivors, *results = out.call_function(name, _results(out, callee), passed, "fastcc")
         context.loaded[call] = list(map(whole, results))
         self._find_strand()
         if self.kernel.loses_lanes:
-            kept = out.load(self._own_lanes(), I32) if self.kernel.splits else ALL_LANES
+            kept = (
+                out.load(self._own_lanes(), out.mask_type) if self.kernel.splits else out.all_lanes
+            )
             context.mask = survivors
             self._keep_only(block, kept, survivors)

@@ -1,7 +1,6 @@
 """The instructions that neither move lanes between blocks nor wait for other lanes."""
 
-from runtime.backends.cpu.warp import Warp
-from runtime.kernel_record import LANES
+from runtime.backends.cpu.warp import SECTION, Warp
 from translator.analysis.shapes import EXACT
 from translator.ir import I64, Instruction, Op, Order, Scope, Special
 from translator.ir.opcodes import Effect
@@ -13,7 +12,9 @@ from translator.targets.cpu.context import Context, field
 from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.loads import emit_load
 from translator.targets.cpu.lower_memory import Origin
+from translator.targets.cpu.products import emit_row_load
 from translator.targets.cpu.stores import emit_store
+from translator.targets.layout import THREAD_AXES
 from translator.targets.writer import INVARIANT, Operand, constant
 
 _OF_WARP: dict[object, tuple[str, int]] = {
@@ -47,11 +48,8 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
         return None
     match op:
         case Op.SPECIAL:
-            halves = range(LANES // shape.group)
-            parts = (
-                out.resize(_special(context, detail, half), instruction.type) for half in halves
-            )
-            return Lanes(shape, tuple(parts))
+            bases = (_special(context, detail, lane) for lane in shape.firsts(out.width))
+            return Lanes(shape, tuple(out.resize(base, instruction.type) for base in bases))
         case Op.ADDRESS:
             variables = out.pointer(context.of_block("launch.variables"))
             return whole(out.load(out.offset(variables, 8 * detail), I64, 1, INVARIANT))
@@ -63,6 +61,8 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
             return emit_load(context, instruction)[0]
         case Op.LOAD_VECTOR:
             context.loaded[instruction] = emit_load(context, instruction)
+        case Op.NATIVE:
+            context.loaded[instruction] = emit_row_load(context, instruction)
         case Op.STORE:
             emit_store(context, instruction)
         case Op.ATOMIC | Op.COMPARE_EXCHANGE:
@@ -92,25 +92,31 @@ def _compute(context: Context, instruction: Instruction) -> Lanes:
         return whole(context.predicate(mask))
     if shape.is_varying:
         vectors = [context.vector(value) for value in instruction.args]
-        return whole(x86.emit_arithmetic(out, instruction, vectors))
+        return whole(x86.emit_arithmetic(out, context.processor, instruction, vectors))
     operands = [context.lanes(value) for value in instruction.args]
     bases = [
-        x86.emit_arithmetic(out, instruction, [lanes.in_lane(out, o, lane) for o in operands])
-        for lane in range(0, LANES, shape.group)
+        x86.emit_arithmetic(
+            out, context.processor, instruction, [lanes.in_lane(out, o, lane) for o in operands]
+        )
+        for lane in shape.firsts(out.width)
     ]
-    if shape.wrap:  # Either it is inherited, or this is the widening.
-        bases += next((o.narrow for o in operands if o.shape.wrap), operands[0].parts)
-    return Lanes(shape, tuple(bases))
+    if not shape.wrap:
+        return Lanes(shape, tuple(bases))
+    # Either it is inherited, or this is the widening.
+    narrow = next((o.narrow for o in operands if o.shape.wrap), operands[0].parts)
+    return Lanes(shape, tuple(bases), narrow)
 
 
-def _special(context: Context, which: Special | Origin, half: int) -> Operand:
+def _special(context: Context, which: Special | Origin, lane: int) -> Operand:
     out = context.out
     if which is Origin.STACK_ROOM:
         top = out.assembly(I64, "mov %rsp, $0", "=r")
         return out.binary("sub", top, context.of_warp("stack_limit"))
+    if context.row and which in THREAD_AXES:
+        return context.row[THREAD_AXES.index(which) - 1]
     if which in _OF_WARP:
         path, index = _OF_WARP[which]
-        value = context.of_warp(path, index + 3 * half)
+        value = context.of_warp(path, index + lane // SECTION * 3)
         # The mask tells LLVM that indexes are small, which settles most tests for wrapping.
         return value if which is Origin.LOCAL else out.binary("and", value, 1023)
     return context.of_block(*_OF_BLOCK[which])

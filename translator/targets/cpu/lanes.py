@@ -3,25 +3,55 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtime.kernel_record import LANES
 from translator.analysis.shapes import UNIFORM, VARYING, ZEROS, Shape, Table
 from translator.ir import I32, I64, Type
-from translator.targets.writer import Operand, Writer, constant, table
+from translator.ir.types import INTEGERS
+from translator.targets.writer import Module, Operand, Writer, constant, table
+
+
+class WarpWriter(Writer):
+    def __init__(self, module: Module, width: int) -> None:
+        super().__init__(module)
+        self.width = width
+        self.mask_type = INTEGERS[width]
+        self.no_lanes, self.all_lanes = constant(self.mask_type, 0), constant(self.mask_type, -1)
+        self._scratch: dict[int, Operand] = {}
+
+    def scratch(self, size: int) -> Operand:
+        """Stack memory that holds nothing from one use to the next."""
+        if size not in self._scratch:
+            self._scratch[size] = self.buffer(size, 64)
+        return self._scratch[size]
+
+    def held(self, vector: Operand) -> Operand:
+        """In scratch memory, so that its lanes can be read by number."""
+        self.store(place := self.scratch(vector.type.size * vector.lanes), vector)
+        return place
+
+    def low_bits(self, count: Operand) -> Operand:
+        """An i64 with that many ones, up to 64."""
+        return self.call("llvm.x86.bmi.bzhi.64", I64, 1, constant(I64, -1), count)
 
 
 class Lanes(NamedTuple):
-    """`parts` is the vector if the value varies; if not, the bases, then those of its wrap."""
-
     shape: Shape
     parts: tuple[Operand, ...]
+    """The vector if the value varies; if not, the bases."""
+    narrow: tuple[Operand, ...] = ()
+    """The bases of its wrap."""
 
     @property
     def type(self) -> Type:
         return self.parts[0].type
 
     @property
-    def narrow(self) -> tuple[Operand, ...]:
-        return self.parts[LANES // self.shape.group :]
+    def stored(self) -> tuple[Operand, ...]:
+        return self.parts + self.narrow
+
+    @classmethod
+    def restored(cls, shape: Shape, stored: Sequence[Operand], width: int) -> "Lanes":
+        count = 1 if shape.is_varying else len(shape.firsts(width))
+        return cls(shape, tuple(stored[:count]), tuple(stored[count:]))
 
 
 def whole(operand: Operand) -> Lanes:
@@ -33,12 +63,12 @@ def known(shape: Shape, type: Type) -> Lanes:
     return Lanes(shape, (constant(type, shape.low[0]),))
 
 
-def storage(shape: Shape, type: Type) -> list[tuple[Type, int]]:
-    """The type and the length of each part."""
+def storage(shape: Shape, type: Type, width: int) -> list[tuple[Type, int]]:
+    """The type and the length of each stored operand."""
     if shape.is_varying:
-        return [(type, LANES)]
-    narrow = [(I32, 1)] * (LANES // shape.wrap.group) if shape.wrap else []
-    return [(type, 1)] * (LANES // shape.group) + narrow
+        return [(type, width)]
+    narrow = [(I32, 1) for _ in range(0, width, shape.wrap.group)] if shape.wrap else []
+    return [(type, 1) for _ in shape.firsts(width)] + narrow
 
 
 def in_lane(out: Writer, value: Lanes, lane: int) -> Operand:
@@ -49,26 +79,24 @@ def in_lane(out: Writer, value: Lanes, lane: int) -> Operand:
     return out.binary("add", base, offset) if offset else base
 
 
-def reshape(out: Writer, value: Lanes, shape: Shape) -> Lanes:
+def reshape(out: WarpWriter, value: Lanes, shape: Shape) -> Lanes:
     """The same value under a shape that says no more than its own."""
     if shape.is_varying:
         return whole(vector(out, value))
-    bases = (in_lane(out, value, lane) for lane in range(0, LANES, shape.group))
-    return Lanes(shape, (*bases, *value.narrow))
+    bases = (in_lane(out, value, lane) for lane in shape.firsts(out.width))
+    return Lanes(shape, tuple(bases), value.narrow)
 
 
-def vector(out: Writer, value: Lanes) -> Operand:
-    shape = value.shape
+def vector(out: WarpWriter, value: Lanes) -> Operand:
+    shape, wrap = value.shape, value.shape.wrap
     if shape.is_varying:
         return value.parts[0]
-    bases = value.parts[: LANES // shape.group]
-    wrap = shape.wrap
     if wrap is None:
-        return _spread(out, bases, shape.offsets)
+        return _spread(out, value.parts, shape.offsets)
     # Take the widened value out as the bases and offsets have it, and put it back as it really is.
     widened = out.resize(_spread(out, value.narrow, wrap.offsets), I64, wrap.signed)
     rest = []
-    for index, base in enumerate(bases):
+    for index, base in enumerate(value.parts):
         narrow = value.narrow[index * shape.group // wrap.group]
         part = out.binary("mul", out.resize(narrow, I64, wrap.signed), wrap.scale)
         rest.append(out.binary("sub", base, part))
@@ -76,11 +104,12 @@ def vector(out: Writer, value: Lanes) -> Operand:
     return out.binary("add", _spread(out, rest, offsets), out.binary("mul", widened, wrap.scale))
 
 
-def _spread(out: Writer, bases: Sequence[Operand], offsets: Table) -> Operand:
+def _spread(out: WarpWriter, bases: Sequence[Operand], offsets: Table) -> Operand:
+    steps = offsets[: out.width]
     if len(bases) == 1 and bases[0].bits is not None and offsets != ZEROS:
-        return table(bases[0].type, [bases[0].bits + offset for offset in offsets])
-    spread = out.concatenate([out.splat(base, LANES // len(bases)) for base in bases])
-    return spread if offsets == ZEROS else out.binary("add", spread, table(spread.type, offsets))
+        return table(bases[0].type, [bases[0].bits + step for step in steps])
+    spread = out.concatenate([out.splat(base, out.width // len(bases)) for base in bases])
+    return spread if offsets == ZEROS else out.binary("add", spread, table(spread.type, steps))
 
 
 def unwrapped(out: Writer, value: Lanes) -> list[Operand]:

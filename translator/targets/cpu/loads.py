@@ -2,25 +2,60 @@
 
 from collections.abc import Sequence
 
-from runtime.kernel_record import LANES
 from translator.ir import I32, Instruction, Order, Space, Type
+from translator.ir.types import INTEGERS
 from translator.targets.cpu.addresses import Address
 from translator.targets.cpu.context import Context
+from translator.targets.cpu.gathers import gather
+from translator.targets.cpu.guesses import either_of_two, guess
 from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.neighbours import Neighbours, Touch
+from translator.targets.cpu.run_masks import covering_masks
 from translator.targets.cpu.runs import Run, find_runs
-from translator.targets.writer import INVARIANT, POINTER, Operand, constant, mangle
+from translator.targets.writer import INVARIANT, Operand, constant, mangle
 
 
 def emit_load(context: Context, load: Instruction) -> list[Lanes]:
-    address, shape = Address.of(context, load), context.shape(load)
-    reader = _Reader(load.attr.element or load.type, load.attr.length)
+    group = context.plan.neighbours.get(load)
+    if group and load is group.leader and go_together(context, group):
+        _load_together(context, group)
+    if load in context.loaded:
+        return context.loaded[load]
+    touch, shape = Touch.of(load), context.shape(load)
+    address, reader = Address.of(context, touch), _Reader(touch.type, touch.count)
     # x86 keeps loads in order already, and does not tear aligned ones.
     with context.in_order(load.attr.order is not Order.PLAIN):
         if shape.is_varying:
-            return list(map(whole, reader.vectors(address)))
-        firsts = range(0, LANES, shape.group)
-        loaded = (reader.point(address, Run(at, 0, (0,) * shape.group, 1)) for at in firsts)
+            return list(map(whole, reader.read(address)))
+        points = (Run(at, 0, (0,) * shape.group) for at in shape.firsts(context.out.width))
+        loaded = (reader.point(address, point) for point in points)
         return [Lanes(shape, parts) for parts in zip(*loaded, strict=True)]
+
+
+def go_together(context: Context, group: Neighbours) -> bool:
+    """Not if each access is as simple as can be alone."""
+    first = group.touches[0]
+    size = first.type.size
+    shape = Address.of(context, first).likely_shape(size, group.size // size)
+    runs = shape and find_runs(shape, context.out.width, size, first.count)
+    is_level = context.shape(first.base).level_group > 1
+    return not is_level and not (runs and all(run.is_dense or run.is_point for run in runs))
+
+
+def _load_together(context: Context, group: Neighbours) -> None:
+    out, first = context.out, group.touches[0]
+    unit = INTEGERS[first.type.bits]
+    if unit.size < I32.size and group.size % I32.size == 0:
+        unit = I32  # Fewer shuffles, and programs mostly put the pieces together again.
+    units = _Reader(unit, group.size // unit.size).read(Address.of(context, first))
+    for touch in group.touches:
+        context.loaded[touch.access] = []
+        for start in range(touch.start, touch.end, touch.type.size):
+            index, within = divmod(start - first.start, unit.size)
+            bits = out.resize(
+                out.binary("lshr", units[index], 8 * within), INTEGERS[touch.type.bits]
+            )
+            context.loaded[touch.access].append(whole(out.cast("bitcast", bits, touch.type)))
 
 
 class _Reader:
@@ -29,31 +64,31 @@ class _Reader:
     def __init__(self, type: Type, count: int) -> None:
         self.type, self.count = type, count
 
-    def vectors(self, address: Address) -> list[Operand]:
-        context = address.context
-        if runs := self._runs(address):
+    def read(self, address: Address) -> list[Operand]:
+        key = "load", self.type, self.count
+        return address.compactly(key, [], self.type.size, self.count, self._vectors)
+
+    def _vectors(self, address: Address) -> list[Operand]:
+        context, out = address.context, address.context.out
+        if runs := address.runs(self.type.size, self.count):
             return context.choose(
                 address.exact(),
-                lambda: self._dense(address, runs),
+                lambda: self._in_runs(address, runs),
                 lambda: address.rarely(("load", self.type, self.count), [], self._gather),
             )
-        if two := address.either_of_two():
+        if two := either_of_two(address):
             is_set, *pointers = two
             pairs = zip(*(self._scalars(address, pointer) for pointer in pointers), strict=True)
-            out = context.out
-            return [out.select(is_set, *(out.splat(each, LANES) for each in p)) for p in pairs]
-        if guess := address.guess_dense(self.type.size * self.count):
-            dense, conditions = guess
+            return [out.select(is_set, *(out.splat(each, out.width) for each in p)) for p in pairs]
+        if likely := guess(address, self.type.size, self.count):
+            dense, conditions = likely
             return context.choose(
-                conditions, lambda: self.vectors(dense), lambda: self._gather(address), likely=False
+                conditions,
+                lambda: self._vectors(dense),
+                lambda: self._gather(address),
+                likely=False,
             )
-        if address.has_slack and self.count == 1:  # Faster than a gather, and needs no mask.
-            lanes = (Run(lane, 0, (0,), 1) for lane in range(LANES))
-            return [context.out.pack([self.point(address, run)[0] for run in lanes])]
         return self._gather(address)
-
-    def _runs(self, address: Address) -> Sequence[Run] | None:
-        return find_runs(address.shape, self.type.size, self.count, address.has_slack)
 
     def point(self, address: Address, run: Run) -> list[Operand]:
         fixed = address.space is Space.PARAM and address.shape.is_uniform
@@ -64,47 +99,41 @@ class _Reader:
         loaded = out.load(pointer, self.type, self.count, suffix)
         return [out.extract(loaded, i) for i in range(self.count)] if self.count > 1 else [loaded]
 
+    def _in_runs(self, address: Address, runs: Sequence[Run]) -> list[Operand]:
+        if address.has_slack or all(run.is_point for run in runs):
+            return self._dense(address, runs)
+        return address.context.masking(
+            runs[0].grain, lambda: self._dense(address, runs), lambda: self._gather(address)
+        )
+
     def _dense(self, address: Address, runs: Sequence[Run]) -> list[Operand]:
         pieces = zip(*(self._run(address, run) for run in runs), strict=True)
         return [address.context.out.concatenate(piece) for piece in pieces]
 
     def _run(self, address: Address, run: Run) -> list[Operand]:
-        out, type = address.context.out, self.type
+        out, lanes = address.context.out, len(run.elements)
         if run.is_point:
-            return [out.splat(scalar, len(run.elements)) for scalar in self.point(address, run)]
+            return [out.splat(scalar, lanes) for scalar in self.point(address, run)]
+        grains = self.type.size // run.grain
+        type = self.type if grains == 1 else INTEGERS[8 * run.grain]
         if address.has_slack:
             loaded = out.load(address.readable(run), type, run.length)
         else:
-            address.prefetch(run, type.size, writing=False)
-            pieces = address.pieces(run, type.size, self.count)
-            zeros = constant(type, 0, run.length // len(pieces))
-            name = f"llvm.masked.load.{mangle(type, zeros.lanes)}.p0"
-            loaded = out.concatenate(
-                [
-                    out.call(name, type, zeros.lanes, *each, zeros, align=type.size)
-                    for each in pieces
-                ]
-            )
-        return [out.shuffle((e + i for e in run.elements), loaded) for i in range(self.count)]
+            address.prefetch(run, writing=False)
+            pieces: list[Operand] = []
+            for mask in covering_masks(address.context, run):
+                pointer = out.offset(address.of_run(run), len(pieces) * mask.lanes * run.grain)
+                name, zeros = (
+                    f"llvm.masked.load.{mangle(type, mask.lanes)}.p0",
+                    constant(type, 0, mask.lanes),
+                )
+                pieces.append(out.call(name, type, mask.lanes, pointer, mask, zeros, align=1))
+            loaded = out.concatenate(pieces)
+        values = (
+            out.shuffle((e + first + i for e in run.elements for i in range(grains)), loaded)
+            for first in range(0, run.each, grains)
+        )
+        return [out.cast("bitcast", value, self.type, lanes) for value in values]
 
     def _gather(self, address: Address) -> list[Operand]:
-        context, out, type = address.context, address.context.out, self.type
-        if self.count > 1:  # A lane's vector must not be torn.
-            return context.for_each_lane(
-                [address.vector()],
-                [type] * self.count,
-                lambda _, where: self._scalars(address, address.pointer(where)),
-            )
-        if type.size >= 4:
-            return [_gather(context, type, address.scattered())]
-        # Nothing gathers bytes. The word around one is on the same page.
-        bytes_at = out.integer(address.scattered())
-        words = _gather(context, I32, out.pointer(out.binary("and", bytes_at, -4)))
-        shift = out.binary("shl", out.binary("and", out.resize(bytes_at, I32), 3), 3)
-        return [out.resize(out.binary("lshr", words, shift), type)]
-
-
-def _gather(context: Context, type: Type, pointers: Operand) -> Operand:
-    name = f"llvm.masked.gather.{mangle(type, LANES)}.{mangle(POINTER, LANES)}"
-    operands = pointers, context.predicate(), constant(type, 0, LANES)
-    return context.out.call(name, type, LANES, *operands, align=type.size)
+        return gather(address, self.type, self.count)

@@ -3,8 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from runtime.backends.cpu.grid import ANY_SHAPE
-from runtime.kernel_record import LANES, MAX_LOCAL_BYTES, Fault
+from runtime.kernel_record import MAX_LOCAL_BYTES, Fault
 from translator.ir import (
     I32,
     I64,
@@ -20,6 +19,7 @@ from translator.ir import (
 )
 from translator.ir.editing import rewrite
 from translator.passes.inline_calls import recursive_functions
+from translator.targets.cpu.layouts import Layout
 from translator.targets.layout import (
     MIN_ALIGNMENT,
     THREAD_AXES,
@@ -55,14 +55,14 @@ class MemoryPlan(NamedTuple):
     variables: tuple[str, ...]
 
 
-def lower_memory(entry: Function, layout: int) -> MemoryPlan:
+def lower_memory(entry: Function, layout: Layout) -> MemoryPlan:
     """Afterwards a local address is an offset into the warp's local memory, not the thread's."""
     check_memory(entry)
     return _Lowering(entry, layout).plan
 
 
 class _Lowering:
-    def __init__(self, entry: Function, layout: int) -> None:
+    def __init__(self, entry: Function, layout: Layout) -> None:
         functions = entry.reachable()
         recursive = recursive_functions(entry)
         self.layout = layout
@@ -130,8 +130,8 @@ class _Lowering:
             case Op.IN_SPACE:
                 offset = builder.emit(Op.SUB, args[0], self._origin(builder, detail))
                 return builder.emit(Op.ULT, offset, _WINDOW_BYTES.get(detail, self.local_bytes))
-            case Op.SPECIAL if detail in THREAD_AXES and self.layout == ANY_SHAPE:
-                first = builder.emit(Op.MUL, special(builder, Special.WARP), LANES)
+            case Op.SPECIAL if detail in THREAD_AXES and self.layout.computes(detail):
+                first = builder.emit(Op.MUL, special(builder, Special.WARP), self.layout.width)
                 position = builder.emit(Op.ADD, first, special(builder, Special.LANE))
                 return thread_index(builder, position, detail)
             case Op.EXTRACT if args[0] in self.words:
@@ -153,13 +153,13 @@ class _Lowering:
             instruction.args[0] = builder.emit(Op.ADD, offset, _per_lane(builder, self.local_bytes))
             return None
         type = values[0].type if values else access.element or instruction.type
-        plain = Access(Space.LOCAL)
+        plain, width = Access(Space.LOCAL), self.layout.width
 
         def place(displacement: int) -> Value:
             byte = builder.emit(Op.ADD, offset, displacement)
-            spread: Value = builder.emit(Op.MUL, byte, LANES)
+            spread: Value = builder.emit(Op.MUL, byte, width)
             if type.size < _WORD:
-                within = builder.emit(Op.MUL, builder.emit(Op.AND, byte, _WORD - 1), LANES - 1)
+                within = builder.emit(Op.MUL, builder.emit(Op.AND, byte, _WORD - 1), width - 1)
                 spread = builder.emit(Op.SUB, spread, within)
             return builder.emit(Op.ADD, spread, _per_lane(builder, _WORD))
 

@@ -7,25 +7,29 @@ from translator.passes import run_pass
 from translator.passes.close_loops import close_loops
 from translator.passes.optimise import tidy
 from translator.passes.promote_variables import promote_variables
-from translator.targets.cpu.layouts import special_shapes
+from translator.targets.cpu.layouts import Layout
+from translator.targets.cpu.neighbours import find_neighbours
 from translator.targets.cpu.processor import Processor
 from translator.targets.cpu.provenance import Provenance
 from translator.targets.cpu.regroup import regroup
+from translator.targets.cpu.streaming import find_streaming
 
 
 class FunctionPlan:
-    def __init__(self, function: Function, layout: int) -> None:
-        self.function = function
+    def __init__(self, function: Function, layout: Layout) -> None:
+        self.function, self.layout = function, layout
         run_pass(close_loops, function)
-        self.uniformity = Uniformity(function, special_shapes(layout))
-        if regroup(function, self.uniformity):
+        self.uniformity = Uniformity(function, layout.shapes())
+        if regroup(function, self.uniformity, layout.width):
             run_pass(promote_variables, function)
             tidy(function)
             run_pass(close_loops, function)
-            self.uniformity = Uniformity(function, special_shapes(layout))
+            self.uniformity = Uniformity(function, layout.shapes())
         self.schedule = self.uniformity.schedule
         self.used_by = self.uniformity.used_by
         self.provenance = Provenance(self.uniformity)
+        self.streaming = find_streaming(self.schedule, self.provenance)
+        self.neighbours = find_neighbours(self.schedule.order)
         loops = self.schedule.waiting_loops
         self.waiting_headers = {loop.header: loop.latches[0] for loop in loops}
         self.synchronising = [
@@ -33,11 +37,12 @@ class FunctionPlan:
             for block in self.schedule.order
             if any(each.op in SYNCHRONISING for each in block.instructions)
         ]
+        self.length = sum(len(block.instructions) for block in function.blocks)
         self.ops = {each.op for each in function.instructions()}
 
 
 class KernelPlan:
-    def __init__(self, entry: Function, layout: int, processor: Processor) -> None:
+    def __init__(self, entry: Function, layout: Layout, processor: Processor) -> None:
         self.entry = entry
         self.layout = layout
         self.processor = processor

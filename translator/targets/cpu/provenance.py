@@ -1,54 +1,85 @@
 """What values derive from. This only steers choices between equally right ways to emit them."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from translator.analysis.uniformity import Uniformity
 from translator.ir import Constant, Instruction, Op, Special, Value
+from translator.targets.cpu.neighbours import Touch
 
 _FROM_MEMORY = {Op.LOAD, Op.LOAD_VECTOR, Op.ATOMIC, Op.COMPARE_EXCHANGE}
 _MOVES_DATA = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
+_QUOTIENTS = {Op.SDIV, Op.UDIV, Op.SMUL_HIGH, Op.UMUL_HIGH}
+_MOSTLY_ONE_OPERAND = {Op.SREM, Op.UREM, Op.AND, Op.OR, Op.XOR, Op.SELECT, Op.PHI}
+_MOSTLY_ONE_OPERAND |= {Op.SMIN, Op.SMAX, Op.UMIN, Op.UMAX, Op.ZEXT, Op.SEXT, Op.TRUNC}
 _LINE_DISTANCE = 4096
 _TILE_DISTANCE = 1024
 """A tile streams through many rows at once, which must fit the first cache together."""
 
 
-def _neighbourhood(address: Value) -> tuple[Value, int]:
-    if isinstance(address, Instruction) and address.op is Op.ADD:
-        base, step = address.args
-        if isinstance(step, Constant):
-            return base, round(step.signed / 64)
-    return address, 0
-
-
 class Provenance:
     def __init__(self, uniformity: Uniformity) -> None:
-        self._used_by = uniformity.used_by
-        everything = [each for block in uniformity.schedule.order for each in block.instructions]
-        self.from_data = self._spread(
-            each
-            for each in everything
-            if each.op in _FROM_MEMORY and uniformity.shape(each).is_varying
-        )
+        self._uniformity = uniformity
+        self._all = [each for block in uniformity.schedule.order for each in block.instructions]
+
+    @cached_property
+    def from_data(self) -> set[Value]:
         """Values in which the lanes' own data has a part."""
+        loads = (each for each in self._all if each.op in _FROM_MEMORY)
+        return self._spread(each for each in loads if self._uniformity.shape(each).is_varying)
+
+    @cached_property
+    def streams(self) -> dict[Instruction, int]:
+        """How far to prefetch for accesses that move on with the block; one of each close few."""
         from_column, from_row = (
-            self._spread(each for each in everything if each.attr is axis)
+            self._spread(each for each in self._all if each.attr is axis)
             for axis in (Special.BLOCK_X, Special.BLOCK_Y)
         )
-        leaders: dict[tuple[Value, int], Value] = {}
-        for address in (each.args[0] for each in everything if each.op in _MOVES_DATA):
-            if address in from_column or address in from_row:
-                leaders.setdefault(_neighbourhood(address), address)
-        self.streams: dict[Value | None, int] = {
-            address: _TILE_DISTANCE if address in from_row else _LINE_DISTANCE
-            for address in leaders.values()
+        leaders: dict[tuple[Value, int], Touch] = {}
+        for touch in (Touch.of(each) for each in self._all if each.op in _MOVES_DATA):
+            if touch.base.type.bits == 64 and (touch.base in from_column or touch.base in from_row):
+                leaders.setdefault((touch.base, round(touch.start / 64)), touch)
+        return {
+            touch.access: _TILE_DISTANCE if touch.base in from_row else _LINE_DISTANCE
+            for touch in leaders.values()
         }
-        """How far to prefetch for addresses that move on with the block; one of each close few."""
+
+    @cached_property
+    def slopes(self) -> dict[Value, int]:
+        """By how much an integer tends to grow from one lane to the next, where that is known."""
+        slopes: dict[Value, int] = {}
+        for each in self._all:
+            shape = self._uniformity.shape(each)
+            if not shape.is_varying:
+                slopes[each] = shape.offsets[1]
+            elif each.type.bits and (slope := _slope(each, slopes)) is not None:
+                slopes[each] = each.type.signed(slope)
+        return slopes
 
     def _spread(self, sources: Iterable[Instruction]) -> set[Value]:
-        pending = list(sources)
+        pending, used_by = list(sources), self._uniformity.used_by
         reached: set[Value] = set(pending)
         while pending:
-            fresh = [user for user in self._used_by.get(pending.pop(), ()) if user not in reached]
+            fresh = [user for user in used_by.get(pending.pop(), ()) if user not in reached]
             reached.update(fresh)
             pending += fresh
         return reached
+
+
+def _slope(instruction: Instruction, slopes: dict[Value, int]) -> int | None:
+    op, args = instruction.op, instruction.args[instruction.op is Op.SELECT :]
+    known = [0 if type(value) is Constant else slopes.get(value) for value in args]
+    steps = [slope for slope in known if slope is not None]
+    if op in _QUOTIENTS:
+        return 0
+    if not steps or (len(steps) < len(args) and op is not Op.PHI):  # Those of a loop come later.
+        return None
+    if op in _MOSTLY_ONE_OPERAND or not any(steps):
+        return max(steps, key=abs)
+    if op in (Op.ADD, Op.SUB):
+        return steps[0] + (steps[1] if op is Op.ADD else -steps[1])
+    if type(factor := args[-1]) is not Constant:
+        return None
+    if op in (Op.MUL, Op.SHL):
+        return steps[0] * (factor.signed if op is Op.MUL else 1 << min(factor.bits, 64))
+    return int(steps[0] / 2 ** min(factor.bits, 64)) if op in (Op.LSHR, Op.ASHR) else None

@@ -8,7 +8,7 @@ lane walks a range of its own, as over a sparse row, scalar code for one lane be
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtime.kernel_record import LANES
+from translator.analysis.shapes import SPAN, repeated
 from translator.analysis.uniformity import Uniformity
 from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import (
@@ -47,9 +47,9 @@ class Region(NamedTuple):
         return [each for block in self.blocks for each in block.instructions]
 
 
-def regroup(function: Function, uniformity: Uniformity) -> bool:
+def regroup(function: Function, uniformity: Uniformity, width: int) -> bool:
     """Whether anything changed. If so, variables are left behind and loops are no longer closed."""
-    finder = _Finder(uniformity)
+    finder = _Finder(uniformity, width)
     taken: set[Block] = set()
     plans = []
     for loop in uniformity.schedule.loops:
@@ -64,8 +64,8 @@ def regroup(function: Function, uniformity: Uniformity) -> bool:
 
 
 class _Finder:
-    def __init__(self, uniformity: Uniformity) -> None:
-        self.uniformity, self.schedule = uniformity, uniformity.schedule
+    def __init__(self, uniformity: Uniformity, width: int) -> None:
+        self.uniformity, self.schedule, self.width = uniformity, uniformity.schedule, width
         self.position = self.schedule.position
         self.from_data = Provenance(uniformity).from_data
         self._hopeful: Uniformity | None = None
@@ -101,7 +101,7 @@ class _Finder:
             gathers * _OPERATIONS_PER_GATHER > work
             and not self.uniformity.divergent.isdisjoint(leaving)
             # A search is bound by latency, and there the vector has 32 loads in flight.
-            and not any(_reads_memory(block.terminator, set(body)) for block in leaving)
+            and not any(_searches(block.terminator, set(body)) for block in leaving)
         )
 
     def _widest_scalar_region(self, loop: Loop) -> Region | None:
@@ -168,8 +168,8 @@ class _Finder:
         strides: dict[Value, int] = {}
         for phi in block.phis():
             shape = hopeful.shape(phi)
-            in_a_row = shape.offsets == tuple(lane * shape.offsets[1] for lane in range(LANES))
-            if phi.type.bits >= 32 and not phi.type.is_float and shape.group == LANES and in_a_row:
+            in_a_row = shape.offsets == repeated(i * shape.offsets[1] for i in range(self.width))
+            if phi.type.bits >= 32 and not phi.type.is_float and shape.group == SPAN and in_a_row:
                 strides[phi] = shape.offsets[1]
         return strides if any(strides.values()) else {}
 
@@ -180,11 +180,12 @@ def _needs_the_warp(instruction: Instruction) -> bool:
     return instruction.op in _NEEDS_THE_WARP or (ordered and instruction.op is not Op.ATOMIC)
 
 
-def _reads_memory(instruction: Instruction, within: set[Instruction]) -> bool:
+def _searches(instruction: Instruction, within: set[Instruction]) -> bool:
+    """Whether it depends on memory at an address that the loop computes."""
     pending, unseen = [instruction], within - {instruction}
     while pending:
         each = pending.pop()
-        if isinstance(each.attr, Access):
+        if isinstance(each.attr, Access) and each.args and each.args[0] in within:
             return True
         pending += [
             value for value in each.args if isinstance(value, Instruction) and value in unseen

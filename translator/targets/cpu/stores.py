@@ -1,119 +1,194 @@
 """Stores for a whole warp, checked so that a kernel cannot damage the application."""
 
 from collections.abc import Sequence
+from functools import partial, reduce
 
-from runtime.kernel_record import LANES
-from translator.ir import (
-    I64,
-    VOID,
-    Instruction,
-    Order,
-)
-from translator.targets.cpu.addresses import Address
+from translator.ir import I32, I64, VOID, Instruction, Order
+from translator.targets.cpu.addresses import CACHE_LINE, Address
 from translator.targets.cpu.context import Context
-from translator.targets.cpu.runs import Run, find_runs
-from translator.targets.writer import POINTER, Operand, constant, mangle
+from translator.targets.cpu.guesses import guess
+from translator.targets.cpu.loads import go_together
+from translator.targets.cpu.neighbours import Touch
+from translator.targets.cpu.outlining import call_rare
+from translator.targets.cpu.run_masks import exact_masks
+from translator.targets.cpu.runs import Run
+from translator.targets.writer import Operand, constant, mangle
 
 
-def allowed(context: Context, address: Operand, size: int) -> Operand:
-    """Whether an address, or each of a vector, is aligned and well inside the arena."""
-    out, width = context.out, address.lanes
-    shift = size.bit_length() - 1
-    offset = out.binary("sub", address, out.splat(context.of_block("device.arena"), width))
+def allowed(context: Context, pointer: Operand, size: int) -> Operand:
+    """Whether a pointer, or each of a vector, is aligned and where stores are known to be safe."""
+    out, shift = context.out, size.bit_length() - 1
+    start, length = (context.of_block(name, changes=True) for name in ("safe_start", "safe_bytes"))
+    offset = out.binary("sub", out.integer(pointer), out.splat(start, pointer.lanes))
     rotated = out.intrinsic("fshr", offset, offset, offset.like(shift))  # Misaligned is huge.
-    limit = out.binary("lshr", context.of_block("store_limit"), shift)
-    return out.compare("ult", rotated, out.splat(limit, width))
+    return out.compare("ult", rotated, out.splat(out.binary("lshr", length, shift), pointer.lanes))
 
 
-def checked_pointer(address: Address, where: Operand, size: int) -> Operand:
+def checked_pointer(
+    address: Address, where: Operand, size: int, lane: Operand, line: Operand
+) -> Operand:
     """One lane's pointer. The launch ends here if the lane may not write through it."""
-    context = address.context
+    context, pointer = address.context, address.pointer(where)
 
-    def ask() -> None:
-        context.support("check_store", VOID, where, constant(I64, size))
+    def ask(inner: Context, *operands: Operand) -> None:
+        inner.support("check_store", VOID, *operands)
 
     if not address.in_window:
-        context.choose([allowed(context, where, size)], lambda: None, ask)
-    return address.pointer(where)
+        question = pointer, constant(I64, size), lane, line
+        context.choose(
+            [allowed(context, pointer, size)],
+            lambda: None,
+            lambda: call_rare(context, "check", question, ask),
+        )
+    return pointer
 
 
 def emit_store(context: Context, store: Instruction) -> None:
-    address, out = Address.of(context, store), context.out
+    out, group = context.out, context.plan.neighbours.get(store)
+    touches = [Touch.of(store)]
+    if group and go_together(context, group):
+        if store is not group.leader:
+            return
+        touches = group.touches
+    address, line = Address.of(context, touches[0]), constant(I32, store.line)
+    values = [value for touch in touches for value in touch.access.args[1:]]
     with context.in_order(store.attr.order is not Order.PLAIN):
         if address.shape.is_uniform:
-            lane, operands = context.last_lane(), map(context.operand, store.args[1:])
+            lane, operands = context.last_lane(), map(context.operand, values)
             scalars = [out.extract(each, lane) if each.lanes > 1 else each for each in operands]
-            _store_lane(address, address.lanes.parts[0], scalars)
+            pointer = checked_pointer(address, address.lanes.parts[0], touches[0].size, lane, line)
+            out.store(pointer, out.pack(scalars))
         else:
-            _store(address, [context.vector(value) for value in store.args[1:]])
+            vectors = [out.cast("bitcast", context.vector(v), touches[0].type) for v in values]
+            _store(address, touches[0].size, line, vectors, context.plan.streaming.get(store))
 
 
-def _store(address: Address, vectors: list[Operand]) -> None:
-    context, out = address.context, address.context.out
-    size = vectors[0].type.size * len(vectors)
-    runs = find_runs(address.shape, vectors[0].type.size, len(vectors), False)
+def _store(
+    address: Address, unit: int, line: Operand, vectors: list[Operand], streams: int | None
+) -> None:
+    def body(inner: Address, line: Operand, *vectors: Operand) -> None:
+        _Writer(unit, line, vectors, streams).store(inner)
 
-    def carefully() -> None:
-        address.rarely("store", vectors, lambda inner, *own: _each_lane(inner, own, checked=True))
+    key = "store", unit, streams
+    address.compactly(key, [line, *vectors], vectors[0].type.size, len(vectors), body)
 
-    if runs and not any(run.is_point for run in runs):
-        conditions = address.exact()
-        if not address.in_window:
-            conditions += [allowed(context, out.integer(address.of_run(run)), size) for run in runs]
-        context.choose(conditions, lambda: _dense(address, runs, vectors), carefully)
-        return
 
-    def scatter() -> None:
+class _Writer:
+    """Each lane stores its element of each vector, side by side, aligned to `unit` bytes."""
+
+    def __init__(
+        self, unit: int, line: Operand, vectors: Sequence[Operand], streams: int | None
+    ) -> None:
+        self.unit, self.line, self.vectors, self.streams = unit, line, vectors, streams
+        self.type, self.count = vectors[0].type, len(vectors)
+
+    def store(self, address: Address) -> None:
+        context = address.context
+        if runs := self._runs(address):
+            conditions = address.exact()
+            if not address.in_window:
+                conditions += [allowed(context, address.of_run(run), self.unit) for run in runs]
+            in_runs, by_lane = (
+                partial(self._in_runs, address, runs),
+                partial(self._each_lane, address),
+            )
+            context.choose(
+                conditions,
+                lambda: context.masking(runs[0].grain, in_runs, by_lane),
+                lambda: self._carefully(address),
+            )
+            return
+        likely = guess(address, self.type.size, self.count)
+        if likely and self._runs(likely[0]):
+            dense, conditions = likely
+            context.choose(
+                conditions, lambda: self.store(dense), lambda: self._scatter(address), likely=False
+            )
+        else:
+            self._scatter(address)
+
+    def _runs(self, address: Address) -> Sequence[Run] | None:
+        runs = address.runs(self.type.size, self.count)
+        aligned = all(offset % self.unit == 0 for offset in address.shape.offsets)
+        return runs if runs and aligned and not any(run.overlaps for run in runs) else None
+
+    def _in_runs(self, address: Address, runs: Sequence[Run]) -> None:
+        context, out = address.context, address.context.out
+        whole_lines = all(run.is_dense and run.length * run.grain % CACHE_LINE == 0 for run in runs)
+        if (
+            not self.streams
+            or not whole_lines
+            or any(r.length != r.each * len(r.elements) for r in runs)
+        ):
+            self._dense(address, runs)
+            return
+        starts = reduce(partial(out.binary, "or"), (out.integer(address.of_run(r)) for r in runs))
+        conditions = [
+            out.compare("uge", context.of_block("grid_threads"), self.streams),
+            out.compare("eq", context.mask, -1),
+            out.compare("eq", out.binary("and", starts, CACHE_LINE - 1), 0),
+        ]
+        context.choose(
+            [reduce(partial(out.binary, "and"), conditions)],
+            lambda: self._dense(address, runs, past_caches=True),
+            lambda: self._dense(address, runs),
+            likely=False,
+        )
+
+    def _dense(self, address: Address, runs: Sequence[Run], past_caches: bool = False) -> None:
+        out = address.context.out
+        everything = out.concatenate(self.vectors)
+        for run in runs:
+            sources = [0] * run.length
+            for lane, element in enumerate(run.elements, run.first_lane):
+                own = range(lane, out.width * self.count, out.width)
+                sources[element : element + self.count] = own
+            if past_caches:
+                values = out.shuffle(sources, everything)
+                out.line(
+                    f"store {values}, {address.of_run(run)}, align 64, !nontemporal !{{i32 1}}"
+                )
+                continue
+            address.prefetch(run, writing=True)
+            for index, mask in enumerate(exact_masks(address.context, run)):
+                first = index * mask.lanes
+                values = out.shuffle(sources[first : first + mask.lanes], everything)
+                pointer = out.offset(address.of_run(run), first * run.grain)
+                name = f"llvm.masked.store.{mangle(self.type, mask.lanes)}.p0"
+                out.call(name, VOID, 1, values, pointer, mask, align=run.grain)
+
+    def _scatter(self, address: Address) -> None:
+        """Lane by lane, which on most processors beats the scatter instructions."""
+        context, out = address.context, address.context.out
         permitted = []
         if not address.in_window:
-            good = context.bits(allowed(context, address.vector(), size))
+            good = context.bits(allowed(context, address.pointer(address.vector()), self.unit))
             permitted = [out.compare("eq", good, context.mask)]
-        context.choose(permitted, lambda: _scatter(address, vectors), carefully)
+        context.choose(
+            permitted, lambda: self._each_lane(address), lambda: self._carefully(address)
+        )
 
-    if guess := address.guess_dense(size):
-        dense, conditions = guess
-        context.choose(conditions, lambda: _store(dense, vectors), scatter, likely=False)
-    else:
-        scatter()
+    def _each_lane(self, address: Address) -> None:
+        out, size = address.context.out, self.type.size * self.count
+        order = (lane + each * out.width for lane in range(out.width) for each in range(self.count))
+        held = out.spill(out.shuffle(order, out.concatenate(self.vectors)))
 
+        def one(lane: Operand, where: Operand) -> None:
+            own = out.offset(held, out.binary("mul", out.resize(lane, I64), size))
+            out.store(address.pointer(where), out.load(own, self.type, self.count))
 
-def _dense(address: Address, runs: Sequence[Run], vectors: Sequence[Operand]) -> None:
-    out, type, count = address.context.out, vectors[0].type, len(vectors)
-    all_values = out.concatenate(vectors)
-    for run in runs:
-        sources = [0] * run.length
-        for lane, element in enumerate(run.elements, run.first_lane):
-            sources[element : element + count] = range(lane, LANES * count, LANES)
-        address.prefetch(run, type.size, writing=True)
-        pieces = address.pieces(run, type.size, count)
-        width = run.length // len(pieces)
-        for first, piece in zip(range(0, run.length, width), pieces, strict=True):
-            values = out.shuffle(sources[first : first + width], all_values)
-            name = f"llvm.masked.store.{mangle(type, width)}.p0"
-            out.call(name, VOID, 1, values, *piece, align=type.size)
+        address.context.for_each_lane([address.vector()], [], one)
 
+    def _carefully(self, address: Address) -> None:
+        def body(inner: Address, line: Operand, *vectors: Operand) -> None:
+            out, length = inner.context.out, self.unit // self.type.size
 
-def _scatter(address: Address, vectors: Sequence[Operand]) -> None:
-    context, type = address.context, vectors[0].type
-    if not context.processor.avx512 or len(vectors) > 1 or type.size < 4:
-        _each_lane(address, vectors, checked=False)
-        return
-    name = f"llvm.masked.scatter.{mangle(type, LANES)}.{mangle(POINTER, LANES)}"
-    operands = vectors[0], address.scattered(), context.predicate()
-    context.out.call(name, VOID, 1, *operands, align=type.size)
+            def one(lane: Operand, where: Operand, *scalars: Operand) -> None:
+                for first in range(0, self.count, length):
+                    place = out.binary("add", where, first * self.type.size)
+                    pointer = checked_pointer(inner, place, self.unit, lane, line)
+                    out.store(pointer, out.pack(scalars[first : first + length]))
 
+            inner.context.for_each_lane([inner.vector(), *vectors], [], one)
 
-def _each_lane(address: Address, vectors: Sequence[Operand], checked: bool) -> None:
-    address.context.for_each_lane(
-        [address.vector(), *vectors],
-        [],
-        lambda _, where, *scalars: _store_lane(address, where, scalars, checked),
-    )
-
-
-def _store_lane(
-    address: Address, where: Operand, scalars: Sequence[Operand], checked: bool = True
-) -> None:
-    out, size = address.context.out, scalars[0].type.size * len(scalars)
-    pointer = checked_pointer(address, where, size) if checked else address.pointer(where)
-    out.store(pointer, out.pack(scalars))
+        address.rarely(("store", self.unit), [self.line, *self.vectors], body)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from runtime.kernel_record import LANES
-from translator.ir import F32, I16, I32, Constant, FloatMode, Instruction, Op, Rounding
+from translator.ir import F32, I8, I16, I32, Constant, FloatMode, Instruction, Op, Rounding
 from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.cpu.processor import Processor
@@ -30,8 +30,12 @@ def is_native(processor: Processor, instruction: Instruction) -> bool:
     return not mode.flush and processor.avx512 and instruction.op in _DIRECTED
 
 
-def emit_arithmetic(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:
+def emit_arithmetic(
+    out: Writer, processor: Processor, instruction: Instruction, operands: Sequence[Operand]
+) -> Operand:
     mode = instruction.attr
+    if instruction.op is Op.DOT_BYTES:
+        return _dot_bytes(out, processor, *mode, *operands)
     if instruction.op is Op.RECIPROCAL_SQRT:
         return _reciprocal_sqrt(out, *operands)
     if instruction.op is Op.FLOAT_TO_HALF and operands[0].lanes == 1:
@@ -58,6 +62,37 @@ def _reciprocal_sqrt(out: Writer, square: Operand) -> Operand:
     error = out.intrinsic("fma", out.binary("fmul", square, rough), rough, minus_one)
     refined = out.intrinsic("fma", out.binary("fmul", rough, minus_half), error, rough)
     return out.select(out.compare("ord", error, error), refined, rough)  # 0 and infinity are exact.
+
+
+def _dot_bytes(
+    out: Writer, processor: Processor, a_signed: bool, b_signed: bool, *operands: Operand
+) -> Operand:
+    def with_vnni(a: Operand, b: Operand, c: Operand) -> Operand:
+        def add(total: Operand, unsigned: Operand, signed: Operand) -> Operand:
+            both = (out.cast("bitcast", each, I8, 64) for each in (unsigned, signed))
+            return out.call("llvm.x86.avx512.vpdpbusd.512", I32, 16, total, *both)
+
+        # Flipping the top bit of each byte adds 128 to a signed one, and takes it from another.
+        tops, zero = a.like(0x80808080), a.like(0)
+        if a_signed != b_signed:
+            return add(c, b, a) if a_signed else add(c, a, b)
+        if a_signed:
+            return out.binary("sub", add(c, out.binary("xor", a, tops), b), add(zero, tops, b))
+        return out.binary("sub", add(c, a, out.binary("xor", b, tops)), add(zero, a, tops))
+
+    def in_halves(a: Operand, b: Operand, c: Operand) -> Operand:
+        def widened(word: Operand, signed: bool, shift: int) -> Operand:
+            top = out.binary("shl", out.cast("bitcast", word, I16, 2 * word.lanes), shift)
+            return out.binary("ashr" if signed else "lshr", top, 8)
+
+        name = "llvm.x86.avx512.pmaddw.d.512" if processor.avx512 else "llvm.x86.avx2.pmadd.wd"
+        for shift in (0, 8):
+            factors = widened(a, a_signed, shift), widened(b, b_signed, shift)
+            c = out.binary("add", c, out.call(name, I32, c.lanes, *factors))
+        return c
+
+    emit = with_vnni if "+avx512vnni" in processor.features else in_halves
+    return by_register(out, operands, 512 if processor.avx512 else 256, emit)
 
 
 def by_register(
