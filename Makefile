@@ -17,7 +17,7 @@ VENV     := .venv/.installed
 NVCC     := build/cuda/13/.installed
 TOOLKITS := $(NVCC) build/cuda/12/.installed build/cuda/11/.installed
 
-.PHONY: demo test test-full test-apps test-native lint bench setup clean
+.PHONY: demo test test-full test-apps test-install test-native lint bench setup clean
 
 demo: $(VENV) $(NVCC)
 	$(BIN)/python -m tests.support.toolkit examples/path_tracer.cu build/path_tracer
@@ -33,6 +33,10 @@ test-full: lint $(TOOLKITS)
 # Installs real applications, about 25 GB, and runs them. `make test` runs only the quick part.
 test-apps: $(VENV) $(NVCC)
 	$(BIN)/pytest tests/apps --apps
+
+# Installs the last commit in each way and on each Python. Needs root and Debian's debootstrap.
+test-install: $(VENV) $(NVCC)
+	$(BIN)/pytest tests/installation.py
 
 # On a machine with an NVIDIA GPU: holds the test programs to the real thing, and runs them
 # through --backend cuda.

@@ -1,12 +1,13 @@
 """However a program comes by one of NVIDIA's other libraries, its calls reach the runtime."""
 
+import json
 import sys
 
 import pytest
 
 from interceptor.stand_ins import file_names
-from tests.support.commands import ZLUDA_RUN, assert_passed, run
-from tests.support.toolkit import build, host_library, source_file
+from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
+from tests.support.toolkit import PROGRAMS, build, host_library, source_file
 
 # Like NVIDIA's in what matters: versioned symbols, and constructors that would start its cudart.
 FFT_LIBRARY = """
@@ -93,3 +94,33 @@ def test_every_stand_in_loads():
         "print(len({ctypes.CDLL(name)._handle for name in sys.argv[1:]}))", *file_names()
     )
     assert int(result.stdout) == len(file_names())
+
+
+def test_check_names_the_calls_that_a_library_would_refuse(fft_library):
+    flags = ["-cudart=none", f"-Xlinker={fft_library}"]
+    result = run(ZLUDA, "check", build(source_file(FFT_USER, "fft_user.cpp"), flags=flags))
+    assert result.returncode == 1
+    assert "cuFFT loads, but is not implemented" in result.stdout
+    assert "cufftPlan1d" in result.stdout
+    assert_passed(run(ZLUDA, "check", build(PROGRAMS / "library_blas_products.cu")))
+
+
+def test_a_trace_shows_a_librarys_calls_and_kernels(tmp_path):
+    trace = tmp_path / "trace.json"
+    assert_passed(run(ZLUDA_RUN, "--trace", trace, build(PROGRAMS / "library_blas_products.cu")))
+    events = json.loads(trace.read_text())["traceEvents"]
+    products = [event["args"] for event in events if event["name"] == "cublasSgemm"]
+    assert {"m": 70, "transa": "PLAIN", "result": "success"}.items() <= products[0].items()
+    assert "cublas error 7" in {each["result"] for each in products}
+    assert "openblas.multiply" in {event["name"] for event in events}
+
+
+def test_a_product_cannot_write_outside_the_devices_memory():
+    result = python("""
+blas, runtime = ctypes.CDLL("libcublas.so.13"), ctypes.CDLL("libcudart.so.13")
+handle, one, host = ctypes.c_void_p(), ctypes.byref(ctypes.c_float(1)), (ctypes.c_float * 1)(3)
+blas.cublasCreate_v2(ctypes.byref(handle))
+blas.cublasSgemm_v2(handle, 0, 0, 1, 1, 1, one, host, 1, host, 1, one, host, 1)
+print(runtime.cudaDeviceSynchronize(), host[0])
+""")
+    assert result.stdout == "700 3.0\n"

@@ -10,12 +10,13 @@ from tests.support.toolkit import PROGRAMS, build, directive
 
 SOURCES = sorted(PROGRAMS.glob("*.cu"))
 # What these check does not depend on the vector width.
-HOST_SIDE = ("api_",)
+HOST_SIDE = ("api_", "library_blas", "library_nvml", "library_rand")
 
 
-def check_program(source, launcher, env=None, timeout=120):
+def check_program(source, launcher, env=None, timeout=120, thorough=False):
     program = build(source)
-    for arguments in directive(source, "cases").split("|"):
+    cases = (thorough and directive(source, "thorough cases")) or directive(source, "cases")
+    for arguments in cases.split("|"):
         result = run(*launcher, program, *shlex.split(arguments), env=env, timeout=timeout)
         assert_passed(result)
         assert re.search(directive(source, "stdout"), result.stdout, re.DOTALL), result.stdout
@@ -27,11 +28,11 @@ def check_program(source, launcher, env=None, timeout=120):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 def test_program(source, request):
     if not request.config.getoption("--native"):
-        check_program(source, [ZLUDA_RUN])
+        check_program(source, [ZLUDA_RUN], thorough=request.config.getoption("--thorough"))
     elif reason := directive(source, "not native"):
         pytest.skip(reason)
     else:
-        check_program(source, [])
+        check_program(source, [], thorough=True)
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,11 @@ from interceptor.errors import InterceptorError
 from interceptor.locate import find_library
 from interceptor.locate.binary import Binary
 from interceptor.locate.stripped import code_pieces
+from runtime.libraries.catalog import LIBRARIES
 
 # nvcc's device link defines the functions that are left out here.
-_NAME = r"(?!__cudaRegisterLinkedBinary)(?:__cuda|cuda|cu)[A-Z]\w+"
+_PREFIXES = "|".join(["cuda", "cu", *(name for name, it in LIBRARIES.items() if not it.wrapped)])
+_NAME = rf"(?!__cudaRegisterLinkedBinary)(?:__cuda|{_PREFIXES})[A-Z]\w+"
 
 
 class Symbols(NamedTuple):
@@ -28,7 +30,7 @@ class Symbols(NamedTuple):
 
 def mentions_cuda(file: File) -> bool:
     """A quick test that spares the system's libraries a closer look."""
-    return bool(re.search(rb"cu(?:da)?[A-Z]\w{3}", file.data))
+    return bool(re.search(rf"(?:{_PREFIXES})[A-Z]\w{{3}}".encode(), file.data))
 
 
 def opens_driver(file: File) -> bool:

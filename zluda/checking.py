@@ -7,6 +7,7 @@ from fatbin.files import File, Format
 from interceptor.errors import UnknownCudart
 from runtime.api.calls import is_implemented
 from runtime.api.table import EXPORTS
+from runtime.libraries.catalog import library_of
 from zluda import calls
 from zluda.backends import target_of
 from zluda.findings import Findings
@@ -65,5 +66,11 @@ def _check_calls(files: list[File], findings: Findings) -> set[str]:
     advice = "it returns an error, so the program runs only if it avoids or survives the call"
     for path, used in uses.items():
         for name in sorted(used & missing):
-            findings.add("call", cause, advice, Subject(path, name))
+            library = library_of(name)
+            if library is None:
+                findings.add("call", cause, advice, Subject(path, name))
+            elif not library.implements(name):
+                whole = f"{library.title} loads, but is not implemented"
+                own = whole if library.only_loads else cause.replace("CUDA", library.title)
+                findings.add("call", own, advice, Subject(path, name))
     return {path for path, used in uses.items() if used}

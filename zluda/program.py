@@ -8,17 +8,16 @@ from fatbin.container import FormatError
 from fatbin.files import File, Format, Unreadable, open_path
 from fatbin.scan import Scan
 from interceptor.stand_ins import STAND_INS, file_names
+from runtime.libraries.catalog import replaced_library
 from zluda import libraries
 from zluda.device_code import DeviceCode, device_code
 from zluda.findings import Findings
 from zluda.reports import Subject
 
 _PROVIDED = set(file_names())
-# These talk to the driver through its private tables, so NVIDIA's own copy is of no use. Its
-# compilers, NVRTC and nvJitLink, need no driver and work as they are.
+# These talk to the driver through its private tables, so NVIDIA's own copy is of no use.
 _NEEDS_NVIDIA_DRIVER = re.compile(
-    r"lib(?:cu(?:blas|dnn|dss|fft|file|pti|rand|solver|sparse|tensor)|nccl|npp|nvcuvid|nvjpeg"
-    r"|nvidia-|nvinfer|nvshmem)"
+    r"lib(?:cu(?:dnn_|fftw|file|pti|solverMg|tensor)|npp|nvcuvid|nvjpeg|nvidia-|nvinfer|nvshmem)"
 )
 
 
@@ -44,6 +43,8 @@ class Program:
         for file, rpath in queue:
             if isinstance(file, Unreadable):
                 findings.add_unreadable(*file)
+                continue
+            if replaced_library(file.base_name):
                 continue
             scan = Scan(file)
             for problem in scan.problems:

@@ -4,8 +4,11 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
+from runtime.api.declare import IMPLEMENTATIONS
 from runtime.api.table import Export
 from runtime.status import Status
+
+_ABSENT = "runtime.libraries.absent"
 
 
 class OwnStatus(IntEnum):
@@ -29,7 +32,7 @@ class Library(NamedTuple):
     errors: Errors
     majors: tuple[int, ...] = ()
     """The numbers in the sonames that get a stand-in."""
-    package: str = "runtime.libraries.absent"
+    package: str = _ABSENT
     """Importing it declares the functions that are implemented."""
     wrapped: str = ""
     """If NVIDIA's own library is to run, a pattern for those of its functions that come to us."""
@@ -41,12 +44,20 @@ class Library(NamedTuple):
         return f"lib{self.file or self.name}"
 
     @property
+    def only_loads(self) -> bool:
+        return self.package == _ABSENT
+
+    @property
     def taken_functions(self) -> str:
         """A pattern for the symbols that lead to the runtime."""
-        return self.wrapped or rf"p?{self.name}\w+"
+        return self.wrapped or rf"p?{self.name}[A-Z_]\w*"
 
     def load(self) -> None:
         __import__(self.package)
+
+    def implements(self, symbol: str) -> bool:
+        self.load()
+        return self.export(symbol).meaning in IMPLEMENTATIONS
 
     def export(self, symbol: str, major: int = 0, entry: int = 0) -> Export:
         meaning = _DECORATION.sub("", symbol)
@@ -117,5 +128,13 @@ def library_named(soname: str) -> Library | None:
 
 
 def library_of(symbol: str) -> Library | None:
-    owners = (each for each in LIBRARIES.values() if re.match(f"(?:__|p)?{each.name}", symbol))
+    owners = (
+        each for each in LIBRARIES.values() if re.match(f"(?:__|p)?{each.name}[A-Z_]", symbol)
+    )
     return max(owners, key=lambda each: len(each.name), default=None)
+
+
+def replaced_library(soname: str) -> Library | None:
+    """One of which no code of NVIDIA's runs."""
+    library = library_named(soname)
+    return library if library and not library.wrapped else None

@@ -10,7 +10,7 @@ from runtime.api.calls import IMPLEMENTATIONS
 from runtime.api.error_names import error_name
 from runtime.api.parameters import ADDRESS, BY_VALUE
 from runtime.api.signature import Parameter, parameters_of
-from runtime.api.table import CUDA, Export
+from runtime.api.table import CUDA, CUDART, Export
 from runtime.core.handles import Handled
 from runtime.native import Record
 from runtime.observe.events import Event
@@ -26,8 +26,14 @@ def describe_call(export: Export, frame: bytes, result: int, read: Read) -> Even
     parameters, gives_status = _signature(export.meaning)
     succeeded = gives_status and result == 0
     details = {each.name: _show(each, frame, read, succeeded) for each in parameters}
-    status = error_name(result, export.library == CUDA) if gives_status else None
+    status = _status_name(export, result) if gives_status else None
     return {**details, "result": status or result}
+
+
+def _status_name(export: Export, result: int) -> str | None:
+    if export.library in (CUDART, CUDA):
+        return error_name(result, export.library == CUDA)
+    return f"{export.library} error {result}" if result else "success"
 
 
 @cache
@@ -35,8 +41,10 @@ def _signature(meaning: str) -> tuple[list[Parameter], bool]:
     function = IMPLEMENTATIONS.get(meaning)
     if function is None:
         return [], True
-    parameters = [each for each in parameters_of(function) if not each.is_implied]
-    return parameters, function.__annotations__["return"] != "Pointer"
+    parameters = [
+        each for each in parameters_of(function) if not (each.is_implied or each.is_float)
+    ]
+    return parameters, function.__annotations__["return"] not in ("Pointer", "u64")
 
 
 def _show(parameter: Parameter, frame: bytes, read: Read, succeeded: bool) -> object:

@@ -25,7 +25,7 @@ from runtime.observe.events import Event
 
 Sink = Callable[[list[Event]], None]
 
-_FRAME_BYTES = 128
+_FRAME_BYTES = 192
 """The most that any function takes."""
 _TIMED = Kind.LAUNCH, Kind.COPY, Kind.FILL
 _UNTRACED = "__cudaRegister", "__cudaUnregister", "__cudaGetKernel"

@@ -1,5 +1,6 @@
 // cuBLASLt's descriptors, layouts and epilogues, against the host's arithmetic.
 // libraries: cublas cublasLt
+// thorough cases: all
 #include "libraries/blas.h"
 #include <cublasLt.h>
 

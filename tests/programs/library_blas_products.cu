@@ -1,5 +1,6 @@
 // General matrix products in every type and form, against the host's arithmetic.
 // libraries: cublas
+// thorough cases: all
 #include "libraries/blas.h"
 
 template <class Element, class Routine>

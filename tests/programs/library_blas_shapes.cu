@@ -1,5 +1,6 @@
 // Levels 2 and 3 with symmetric, triangular, banded and packed matrices, against the host.
 // libraries: cublas
+// thorough cases: all
 #include "libraries/blas.h"
 
 const int n = 13, m = 7, k = 5;
@@ -151,6 +152,29 @@ void batched_forms() {
     c.holds([=](int i, int j) { return (j < 2 ? 1.0 : 2.0) * product(under(j < 2 ? N : T, shifted(as, j * m)), bs, m)(i, j); });
 }
 
+void linear_systems() {
+    const int count = 3;
+    Dense<double> a(m, m * count), b(m, 2 * count), inverse(m, m * count);
+    a.set([a = a.entries()](int i, int j) { return j == 2 * m + 3 ? 0 : a(i, j) + ((i + 2) % m == j % m ? 4.0 : 0); });
+    Entries as = a.entries(), bs = b.entries();
+    Pointers<double> matrices(a, a.step * m, count), sides(b, b.step * 2, count), inverses(inverse, inverse.step * m, count);
+    Array<int> pivots(m * count), zeros(count);
+    BLAS(cublasDgetrfBatched(handle, m, matrices.device, a.step, pivots.device, zeros.device, count));
+    zeros.download(), pivots.download();
+    EXPECT(zeros[0], 0), EXPECT(zeros[2], 4), EXPECT(pivots[0], m - 1);
+
+    int mistake = 1;
+    for (auto operation : {N, T}) {
+        b.set([=](int i, int j) { return j < 4 ? product(under(operation, shifted(as, j / 2 * m)), bs, m)(i, j) : bs(i, j); });
+        BLAS(cublasDgetrsBatched(handle, operation, m, 2, matrices.device, a.step, pivots.device, sides.device, b.step, &mistake, 2));
+        b.holds(bs), EXPECT(mistake, 0);
+    }
+    BLAS(cublasDgetriBatched(handle, m, matrices.device, a.step, pivots.device, inverses.device, inverse.step, zeros.device, 2));
+    inverse.memory.download();
+    Entries identity = product(shifted(as, m), shifted(inverse.entries(), m), m);
+    for (int i = 0; i < m * m; i++) NEAR(identity(i % m, i / m), i % m == i / m, 1e-12);
+}
+
 void mistakes() {
     Dense<double> a(n, n);
     const int INVALID = CUBLAS_STATUS_INVALID_VALUE;
@@ -172,6 +196,7 @@ int main(int arguments, char **) {
     if (arguments > 1) {
         entry_by_entry();
         batched_forms();
+        linear_systems();
         banded(T);
         for (int step : {1, 2, -1}) general_vector(N, step, step), general_vector(T, step, 1);
         for (auto fill : {LOWER, UPPER}) {

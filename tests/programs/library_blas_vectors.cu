@@ -1,5 +1,6 @@
 // Level 1, and copies between the host and the device, against the host's arithmetic.
 // libraries: cublas
+// thorough cases: all
 #include "libraries/blas.h"
 
 Number dot(Entries x, Entries y, int n) { return product(under(T, x), y, n)(0, 0); }

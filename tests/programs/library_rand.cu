@@ -1,5 +1,6 @@
 // cuRAND's device generators give the sequences of its device API, in the documented order.
 // libraries: curand
+// thorough cases: all
 #define QUALIFIERS static inline __host__ __device__
 #include "check.h"
 #include <curand.h>

@@ -86,6 +86,7 @@ class Call:
     compute: i32 = 0
     algorithm: i32 = 0
     size: Size
+    pivots: Pointer
     queue: Stream
     groups: Size
     group_sizes: Pointer
