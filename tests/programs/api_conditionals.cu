@@ -12,7 +12,7 @@ __global__ void go_on_below(Handle handle, int *value, int limit) {
 
 Handle new_condition(cudaGraph_t graph, unsigned first = 0, unsigned flags = 0) {
     Handle handle = 0;
-    if (driver) OK(cuGraphConditionalHandleCreate(&handle, graph, current_context(), first, flags));
+    if (driver) OK(DRIVER(GraphConditionalHandleCreate, &handle, graph, current_context(), first, flags));
     else OK(cudaGraphConditionalHandleCreate(&handle, graph, first, flags));
     return handle;
 }
