@@ -91,9 +91,11 @@ def test_arrays_are_indexed_by_element():
     ld.const.u16 x, [address];
     ld.const.u16 y, squares[1];
     add.u32 result, x, y;
+    ld.const.u16 y, squares[t+1];
+    mad.lo.u32 result, y, 100, result;
     """
     text = ".const .u16 squares[6] = {0, 1, 4, 9, 16, 25};" + kernel(body)
-    assert results(HEADER + text) == [5, 10, 17, 26]
+    assert results(HEADER + text) == [105, 410, 917, 1626]
 
 
 def test_variables_declared_in_functions_keep_their_values_and_stay_apart():
@@ -159,6 +161,19 @@ def test_narrow_floats_are_added_to_singles():
     fma.rn.f32.f16 x, h, h, 10.5; sub.f32.bf16 y, b, x; cvt.rmi.s32.f32 y, y; neg.s32 result, y;
     """
     assert results(NEWEST + kernel(body)) == [11, 11, 13, 17]
+
+
+def test_variables_and_labels_come_in_numbered_series():
+    text = '#line 7 "made.ptx"\n.global .u32 word<2>;' + kernel("""
+        st.global.u32 [word0], 5; st.global.u32 [word1], 6;
+        # 9 "made.ptx"
+        cases: .branchtargets case<2>;
+        and.b32 x, t, 1; brx.idx x, cases;
+        case0: ld.global.u32 result, [word0]; bra done;
+        case1: ld.global.u32 result, [word1];
+        done:
+    """)
+    assert results(HEADER + text) == [5, 6, 5, 6]
 
 
 POINTERS = """

@@ -26,7 +26,7 @@ from translator.lower.program import Program
 from translator.lower.special_registers import SPECIAL_REGISTERS, VECTOR_REGISTERS
 from translator.lower.terms import Code, Place, Term
 from translator.ptx.body import split_offset
-from translator.ptx.constants import encode, evaluate, evaluate_integer
+from translator.ptx.constants import encode, evaluate
 from translator.ptx.initializers import function_address
 from translator.ptx.module import PtxFunction
 
@@ -147,31 +147,37 @@ class Emitter(Code):
     def place(self, operand: str, access: Access) -> Place:
         """What `[name+offset]` points at. A variable gives its space to a generic access."""
         name, offset = self.split_address(operand)
-        meaning = self.names[name] if name else None
-        if isinstance(meaning, Variable):
-            base = Term(self, self.fetch(meaning)).bits()
-        elif isinstance(meaning, Symbol | KernelParameter):
+        meaning = self.names[name]
+        if isinstance(meaning, Symbol | KernelParameter):
             base = self._address_of(meaning)
             space = meaning.space if isinstance(meaning, Symbol) else Space.PARAM
             if access.space not in (Space.GENERIC, space):
                 raise TranslationError(f"{name} is not in {access.space} memory")
             access = access._replace(space=space)
-        elif name:
-            raise TranslationError(f"{name} is not a declared register or variable")
         else:
-            base = self.constant(0, I64)
+            base = self._bits_of(name)
         return Place(base.resize(access.space.address_type) + offset, access)
 
-    def split_address(self, operand: str) -> tuple[str, int]:
-        """The name and the byte offset in `[name+8]` or `array[2]`."""
-        array, bracket, inside = operand.removesuffix(".unified").partition("[")
+    def split_address(self, operand: str) -> tuple[str, Term | int]:
+        """The name and the byte offset in `[name+8]`, `array[2]` or `array[register+2]`."""
+        name, bracket, inside = operand.removesuffix(".unified").partition("[")
         if bracket and inside.endswith("]"):
-            if not array:
-                return split_offset(inside[:-1])
-            symbol = self.names[array]
-            if isinstance(symbol, Symbol):
-                return array, evaluate_integer(inside[:-1]) * self.program.element_sizes[symbol]
+            inner, number = split_offset(inside[:-1])
+            if not name:
+                return inner, number
+            if isinstance(array := self.names[name], Symbol | KernelParameter):
+                index = self._bits_of(inner).resize(self._address_of(array).type) + number
+                return name, index * self.program.element_sizes[array]
         raise TranslationError(f"'{excerpt(operand)}' is not an address")
+
+    def _bits_of(self, name: str) -> Term:
+        """Of a register of any width. No name stands for 0."""
+        register = self.names[name]
+        if isinstance(register, Variable):
+            return Term(self, self.fetch(register)).bits()
+        if name:
+            raise TranslationError(f"{name} is not a declared register or variable")
+        return self.constant(0, I64)
 
     def _address_of(self, variable: Symbol | KernelParameter) -> Term:
         if isinstance(variable, KernelParameter):

@@ -63,7 +63,8 @@ class FunctionLowering:
         results, parameters, _ = code.source.signature
         if code.source.is_kernel:
             for parameter, extent in zip(parameters, lay_out(parameters), strict=True):
-                code.names[parameter.name] = KernelParameter(extent.start)
+                place = code.names[parameter.name] = KernelParameter(extent.start)
+                code.program.element_sizes[place] = parameter.stride
             return
         for declaration in (*results, *parameters):
             self._declare(declaration)

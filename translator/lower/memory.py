@@ -120,7 +120,9 @@ def _call_parameter(code: Emitter, form: Form, address: str) -> tuple[CallParame
         return None
     name, offset = code.split_address(address)
     meaning = code.names[name]
-    return (meaning, offset) if isinstance(meaning, CallParameter) else None
+    if isinstance(meaning, CallParameter) and isinstance(offset, int):
+        return meaning, offset
+    return None
 
 
 def _place(code: Emitter, address: str, access: Access) -> Place:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from translator.errors import TranslationError
 from translator.ir import I64, Access, Function, Op, Space, Special, Symbol, Type, Value
-from translator.lower.names import word_types
+from translator.lower.names import KernelParameter, word_types
 from translator.lower.terms import Code, Library, Place, Term
 from translator.ptx.declarations import Declaration, Signature
 from translator.ptx.module import PtxFunction, PtxModule
@@ -32,7 +32,7 @@ class Program:
         self.direct_calls: dict[PtxFunction, list[PtxFunction]] = {}
         self.library: Library = {}
         self.needs_subnormals = False
-        self.element_sizes: dict[Symbol, int] = {}
+        self.element_sizes: dict[Symbol | KernelParameter, int] = {}
         self.counted_barriers: set[int | None] = set()
         """The numbers of those that are given a thread count. None is any number."""
         self.block_barriers: dict[Value, Term] = {}
@@ -100,7 +100,7 @@ class Program:
             raise TranslationError(f"{variable.name} is not defined in this module", help=LINK_HELP)
         size = 0 if external else variable.size
         symbol = Symbol(variable.name, space, size, variable.align, dynamic=external)
-        self.element_sizes[symbol] = variable.element_size * variable.vector
+        self.element_sizes[symbol] = variable.stride
         return symbol
 
 

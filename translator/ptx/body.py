@@ -9,12 +9,18 @@ from typing import NamedTuple
 
 from translator.errors import TranslationError, excerpt
 from translator.ptx.constants import evaluate_integer
-from translator.ptx.declarations import Declaration, Signature, parse_declarations, parse_signature
+from translator.ptx.declarations import (
+    Declaration,
+    Signature,
+    parse_declarations,
+    parse_signature,
+    series,
+)
 from translator.ptx.lexical import NAME
 from translator.ptx.limits import MAX_SCOPE_DEPTH
 
 LABEL = r"[\w$%]++\s*+:(?!:)"
-POSITION = r"\.(?:loc\b[ \t\d]*(?:,[^\n]*)?|file\b[^\n]*)"
+POSITION = r"\.(?:loc\b[ \t\d]*(?:,[^\n]*)?|file\b[^\n]*)|#[ \t]*(?:line\b|\d)[^\n]*"
 """The directives that end without a semicolon."""
 
 _STATEMENT = re.compile(
@@ -23,8 +29,9 @@ _STATEMENT = re.compile(
     rf"|({POSITION}|\.[^;]*;|[{{}};]|\S[^;]*|\Z))",
     re.ASCII,
 )
-_IGNORED = re.compile(r";?\Z|\.(?:loc|file|pragma)\b")
+_IGNORED = re.compile(r";?\Z|\.(?:loc|file|pragma)\b|#[ \t]*(?:line\b|\d)")
 _OPERAND = re.compile(r"(?:[^,{\[(]+|\{[^}]*\}?|\[[^\]]*\]?|\([^)]*\)?)+")
+_TARGET = re.compile(rf"({NAME})(?:\s*<\s*(\d{{1,9}})\s*>)?")
 _OFFSET = re.compile(rf"({NAME})([-+].*)?")
 # Each copy of a piece of inline assembly declares the same registers.
 _declarations = lru_cache(maxsize=1024)(parse_declarations)
@@ -149,7 +156,11 @@ def _structure(
         if text.startswith(".callprototype"):
             meaning = parse_signature(text[:-1])
         else:
-            meaning = re.findall(NAME, text)[1:]
+            meaning = [
+                each
+                for name, count in _TARGET.findall(text)[1:]
+                for each in (series(name, int(count)) if count else [name])
+            ]
             targets.update(meaning)
         statements.append(Define(line, label.name, meaning))
     else:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from translator.errors import TranslationError, excerpt
 from translator.ptx.constants import evaluate_integer
 from translator.ptx.lexical import NAME
-from translator.ptx.limits import MAX_DIMENSIONS
+from translator.ptx.limits import MAX_DIMENSIONS, MAX_SERIES
 
 TYPE_BITS = {f"{kind}{bits}": bits for kind in "bsu" for bits in (8, 16, 32, 64)} | {
     "pred": 1,
@@ -60,8 +60,12 @@ class Declaration(NamedTuple):
         return (TYPE_BITS[self.type] + 7) // 8
 
     @property
+    def stride(self) -> int:
+        return self.element_size * self.vector
+
+    @property
     def size(self) -> int:
-        return self.element_size * self.vector * math.prod(self.dimensions)
+        return self.stride * math.prod(self.dimensions)
 
     @property
     def linkage(self) -> str:
@@ -120,10 +124,19 @@ def parse_declarations(text: str) -> list[Declaration]:
             raise TranslationError(f"an array has more than {MAX_DIMENSIONS} dimensions")
         registers = int(found[2]) if found[2] else None
         shape = (space, type, vector, dimensions, align)
-        declarations.append(
-            Declaration(found[1], *shape, frozenset(words), registers, initializer.strip())
-        )
+        declared = Declaration(found[1], *shape, frozenset(words), registers, initializer.strip())
+        if registers is None or space == "reg":
+            declarations.append(declared)
+        else:
+            declarations += (declared._replace(name=name) for name in series(found[1], registers))
     return declarations
+
+
+def series(prefix: str, count: int) -> list[str]:
+    """The names that `prefix<count>` stands for. Registers are too many to list."""
+    if not 0 < count <= MAX_SERIES:
+        raise TranslationError(f"{excerpt(prefix)}<{count}> must give 1 to {MAX_SERIES} names")
+    return [f"{prefix}{number}" for number in range(count)]
 
 
 def function_name(head: str) -> str:

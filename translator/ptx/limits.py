@@ -8,3 +8,5 @@ MAX_DIMENSIONS = 32
 MAX_INITIAL_BYTES = 256 << 20
 """Of all of a module's variables. The zeros after a variable's last given element do not count."""
 MAX_PARAMETER_BYTES = 1 << 16
+MAX_SERIES = 1024
+"""The number in `name<8>`, for anything but registers."""

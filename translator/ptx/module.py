@@ -34,7 +34,7 @@ _UNTERMINATED = pattern(
     rf"|\.target{_GAP}(?P<target>\w+(?:{_GAP},{_GAP}\w+)*)"
     rf"|\.address_size{_GAP}(?P<address_size>\d+)"
     rf"|\.file{_GAP}\d+{_GAP}{STRING}(?:{_GAP},?{_GAP}(?:\d\w*|{STRING}))*"
-    r"|(?:\.loc\b|@@DWARF)[^\n]*"
+    r"|(?:\.loc\b|@@DWARF|#[ \t]*(?:line\b|\d))[^\n]*"
 )
 _KIND = pattern(rf"(?:\.(?:visible|extern|weak|common)\b{_GAP})*\.(\w+)")
 _SHARED_DECLARATION = re.compile(r"\.shared(?<![\w:]\.shared)\b[^;]*")
