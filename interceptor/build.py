@@ -20,7 +20,7 @@ from interceptor.gate import (
 )
 from interceptor.kit import GATE_SONAME, Kit
 from interceptor.private_python import PREFIX, PrivatePython, private_name
-from runtime import cache
+from runtime import cache, fingerprints
 from runtime.backends.registry import native_roots
 from runtime.native import Extern
 from runtime.start import NATIVE
@@ -93,7 +93,7 @@ def _check_system(kit: Kit) -> None:
 def _write_gate(kit: Kit) -> None:
     script = f"{kit.folder}/helper.py"
     text = _HELPER_SCRIPT.format(
-        guard=cache.same_release_guard(),
+        guard=fingerprints.same_release_guard(),
         path=_our_path(),
         bytecode=_bytecode_folder(kit),
         kit=kit.folder,
@@ -120,11 +120,13 @@ def _write_gate(kit: Kit) -> None:
 def _write_runtime(kit: Kit) -> None:
     python = PrivatePython(kit.python)
     python_files = python.build()
-    arguments = (kit.folder, PREFIX, sys.executable, _library_path(), cache.fingerprint())
+    arguments = (kit.folder, PREFIX, sys.executable, _library_path(), fingerprints.translator())
     strings = {
         constants.PRIVATE_PROGRAM: python.program,
         constants.BOOT_SCRIPT: _BOOT_SCRIPT.format(
-            guard=cache.same_release_guard(), bytecode=_bytecode_folder(kit), arguments=arguments
+            guard=fingerprints.same_release_guard(),
+            bytecode=_bytecode_folder(kit),
+            arguments=arguments,
         ),
     }
     library = link_library(

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from runtime import cache
+from runtime import cache, fingerprints
 
 GATE_SONAME = "libzluda_gate.so"
 PRELOAD_NAME = "libzluda_preload.so"
@@ -60,7 +60,9 @@ def current() -> Kit:
     """The kit for these sources and this Python. One that is missing or damaged is built."""
     cache.limit()  # A bad one is refused now, since the runtime would go on in silence.
     root = f"{cache.folder()}/gate"
-    kit = Kit(f"{root}/{cache.digest(cache.installation(), root, sys.executable, sys.version)}")
+    kit = Kit(
+        f"{root}/{cache.digest(fingerprints.installation(), root, sys.executable, sys.version)}"
+    )
     if not kit.is_intact():
         from interceptor.upkeep import provide
 

@@ -14,6 +14,7 @@ _POLL, _EXIT, _RESUMED_WAIT = 7, 60, 219
 _WAIT_FOR_CONDITION = 9
 _RESTART_CALL = -513
 _ATTEMPTS, _PAUSE_SECONDS = 100, 0.0005
+_PATIENCE_SECONDS = 10
 
 
 def other_threads(thread: int) -> set[int]:
@@ -23,7 +24,11 @@ def other_threads(thread: int) -> set[int]:
 def retire(survivor: int) -> int:
     """Ends every other thread and gives their number, or 0 if they never came to rest together."""
     calls: dict[int, int] = {}
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     for _ in range(_ATTEMPTS):
+        # On a busy machine they may have to wait long for a core, and stopping them gives none.
+        while any(map(_is_running, other_threads(survivor))) and time.monotonic() < deadline:
+            time.sleep(_PAUSE_SECONDS)
         stopped = [each for each in map(Stopped.seize, other_threads(survivor)) if each]
         are_all = {each.thread for each in stopped} == other_threads(survivor)
         for each in stopped:
@@ -42,6 +47,14 @@ def retire(survivor: int) -> int:
             return len(stopped)
         time.sleep(_PAUSE_SECONDS)
     return 0
+
+
+def _is_running(thread: int) -> bool:
+    try:
+        with open(f"/proc/{thread}/stat", "rb") as status:
+            return status.read().rpartition(b") ")[2].startswith(b"R")
+    except OSError:
+        return False  # It has ended.
 
 
 def _holds_no_lock(stopped: Stopped, call: int) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from fatbin import container
 from fatbin.container import Architecture, Entry, FormatError, Kind
-from runtime import cache
+from runtime import cache, fingerprints
 from runtime.kernel_record import CompiledKernel, ModuleRecord
 from runtime.worker_client import WorkerLost
 from runtime.worker_protocol import Code, Failure, Question, Refusal, decode, encode
@@ -130,7 +130,7 @@ class Translator:
 
     def __init__(self, fingerprint: str, ask: Callable[[bytes], bytes]) -> None:
         self._ask = ask
-        self._processor = cache.processor()
+        self._processor = fingerprints.processor()
         self._store = None
         # `zluda-run` has refused a bad folder already. If it has gone bad since, we go without.
         with suppress(cache.CacheError):

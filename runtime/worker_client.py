@@ -9,8 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from runtime.backends.cpu.machine import usable_cores
-from runtime.cache import PRODUCT_ROOT, same_release_guard
+from runtime.cache import PRODUCT_ROOT
 from runtime.detached import start_detached
+from runtime.fingerprints import same_release_guard
 from runtime.messages import say
 from runtime.worker_protocol import HEADER_BYTES, MARK, frame, framed_size
 

@@ -74,9 +74,9 @@ import ctypes, os, time
 while len(os.listdir("/proc/self/task")) > 1: time.sleep(0.01)
 os.system("exec ls /proc/self/fd")
 """
-    assert run(ZLUDA_RUN, sys.executable, "-c", script, timeout=20).stdout.split() == list("0123")
+    assert run(ZLUDA_RUN, sys.executable, "-c", script).stdout.split() == list("0123")
     words = ["open=libm.so.6", "end-main-thread"]
-    assert run(ZLUDA_RUN, subjects.opener(), *words, timeout=20).stdout == "flushed\n"
+    assert run(ZLUDA_RUN, subjects.opener(), *words).stdout == "flushed\n"
 
 
 def test_control_c_on_a_terminal():

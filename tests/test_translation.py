@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from runtime import cache
+from runtime import fingerprints
 from runtime.backends.cpu.grid import ROWS
 from runtime.translation import Failure, Image, TranslationFailure, Translator
 from runtime.worker_client import WorkerLost
@@ -127,11 +127,11 @@ def test_the_fingerprint_follows_what_the_translator_imports(tmp_path, monkeypat
     for name, text in sources.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(cache, "PRODUCT_ROOT", str(tmp_path))
+    monkeypatch.setattr(fingerprints, "PRODUCT_ROOT", str(tmp_path))
     for name, text in sources.items():
-        before = cache.fingerprint()
+        before = fingerprints.translator()
         (tmp_path / name).write_text(text + "\n")
-        assert (cache.fingerprint() == before) == (name == "runtime/streams.py")
+        assert (fingerprints.translator() == before) == (name == "runtime/streams.py")
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "swapped"])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from runtime import cache
+from runtime import fingerprints
 from runtime.worker_client import Worker, WorkerLost
 from tests.support.commands import ZLUDA_RUN
 from translator import lookahead
@@ -190,7 +190,7 @@ def test_idle_cores_translate_ahead(monkeypatch):
 def test_a_worker_of_another_release_does_not_answer(tmp_path, monkeypatch):
     (tmp_path / "runtime").mkdir()
     (tmp_path / "runtime/__init__.py").touch()
-    monkeypatch.setattr(cache, "PRODUCT_ROOT", str(tmp_path))
+    monkeypatch.setattr(fingerprints, "PRODUCT_ROOT", str(tmp_path))
     worker = Worker(sys.executable, start_plainly, notice_after=None)
     os.utime(tmp_path / "runtime/__init__.py", (0, 0))
     with pytest.raises(WorkerLost, match="reinstalled"):

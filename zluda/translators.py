@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
-from runtime import cache
+from runtime import fingerprints
 from runtime.backends.cpu.machine import usable_cores
 from runtime.translation import TranslationFailure, Translator
 from runtime.worker_client import Worker
@@ -24,7 +24,7 @@ class Translators:
     """Each thread has a worker process, so that LLVM's abort fails one kernel and not the rest."""
 
     def __init__(self) -> None:
-        self.translator = Translator(cache.fingerprint(), self._ask)
+        self.translator = Translator(fingerprints.translator(), self._ask)
         self._threads = ThreadPoolExecutor(usable_cores())
         self._own = threading.local()
         self._processes: list[subprocess.Popen[bytes]] = []

@@ -9,6 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn, cast
 
+from interceptor.attach import turns
 from interceptor.attach.messages import Image, Report, Request, State
 from interceptor.errors import InterceptorError
 from runtime.cache import CacheError
@@ -17,8 +18,13 @@ from runtime.cache import CacheError
 class Attachment:
     def __init__(self, request: Request) -> None:
         self.pid = request.pid
+        try:
+            lock = turns.lock_for_command(self.pid)
+        except InterceptorError as error:
+            raise self._failure(str(error)) from None
         self._child, theirs = Pipe()
         if os.fork() == 0:
+            os.close(lock)
             self._child.close()
             _run_child(request, theirs)
         theirs.close()
@@ -60,6 +66,7 @@ def _run_child(request: Request, command: Connection) -> NoReturn:
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         from interceptor.attach.session import serve
 
+        turns.lock_for_child(request.pid)
         serve(request, command)
     except Exception as error:
         is_expected = isinstance(error, InterceptorError | CacheError | OSError)

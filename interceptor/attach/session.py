@@ -1,11 +1,8 @@
 """The conversation with the agent. It runs in a child of `zluda attach`: see `attachment.py`."""
 
-import fcntl
 import json
-import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -19,8 +16,6 @@ from interceptor.errors import InterceptorError
 from interceptor.frida_link import Link
 
 _REPORT_SECONDS = 0.2
-_PATIENCE_SECONDS = 3.0
-_RETRY_SECONDS = 0.005
 
 
 class _Gone(Exception):
@@ -29,17 +24,16 @@ class _Gone(Exception):
 
 def serve(request: Request, command: Connection) -> None:
     """Sends the `State`, and then reports and images until `command` speaks or closes."""
-    with _only_attacher(request.pid):
-        process = Process(request.pid)
-        # Whatever can refuse should do so before the process is touched.
-        plan = None if process.gate or process.driver else _plan_takeover(process, request)
-        session = _Session(process, command)
-        try:
-            session.watch(session.begin(request, plan))
-        except _Gone:
-            raise InterceptorError("it ended meanwhile") from None
-        finally:
-            session.end()
+    process = Process(request.pid)
+    # Whatever can refuse should do so before the process is touched.
+    plan = None if process.gate or process.driver else _plan_takeover(process, request)
+    session = _Session(process, command)
+    try:
+        session.watch(session.begin(request, plan))
+    except _Gone:
+        raise InterceptorError("it ended meanwhile") from None
+    finally:
+        session.end()
 
 
 class _Session:
@@ -163,31 +157,3 @@ def _plan_takeover(process: Process, request: Request) -> dict[str, object]:
     from interceptor.attach.takeover import plan_takeover  # With numpy and capstone.
 
     return plan_takeover(process, request.environment)
-
-
-@contextmanager
-def _only_attacher(pid: int) -> Iterator[None]:
-    try:
-        folder = os.open(f"/proc/{pid}", os.O_RDONLY)
-    except FileNotFoundError:
-        raise InterceptorError("there is no such process", "find its id with `ps -e`") from None
-
-    try:
-        # One that was killed a moment ago is still detaching.
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not _try_lock(folder):
-            if time.monotonic() > deadline:
-                raise InterceptorError(
-                    "another `zluda attach` is watching it", "end that one first"
-                )
-            time.sleep(_RETRY_SECONDS)
-        yield
-    finally:
-        os.close(folder)
-
-
-def _try_lock(descriptor: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False

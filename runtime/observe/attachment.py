@@ -14,7 +14,7 @@ from runtime.observe.events import CALL, Event
 from runtime.observe.recorder import RECORDER
 from runtime.translation import Image, TranslationFailure
 
-_LEASE_SECONDS = 5
+_LEASE_SECONDS = 30
 """A recording that nobody has polled for this long stops: `attach` may have been killed."""
 _MOST_EVENTS = 100_000
 

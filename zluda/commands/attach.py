@@ -43,11 +43,11 @@ def main(arguments: Namespace) -> int:
     request = Request(arguments.pid, environment, bool(arguments.backend), bool(arguments.dump))
     if arguments.dump:
         os.makedirs(arguments.dump, exist_ok=True)
-    attachment = Attachment(request)
-    # The child is attaching already, while this is imported.
-    from zluda.watching import watch
-
     try:
+        attachment = Attachment(request)
+        # The child is attaching already, while this is imported.
+        from zluda.watching import watch
+
         watch(attachment, arguments.duration, trace, arguments.dump)
     except InterceptorError as error:
         terminal.complain_in_lines(str(error))

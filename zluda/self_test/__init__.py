@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from runtime import cache
+from runtime import cache, fingerprints
 from runtime.backends import registry
 from zluda.search_path import PRODUCT_ROOT
 
@@ -65,7 +65,7 @@ def problem_of(backend: str, stamp: str) -> str:
 
 
 def _store() -> cache.Store:
-    return cache.Store(cache.installation())
+    return cache.Store(fingerprints.installation())
 
 
 def _key(backend: str, stamp: str) -> str:
