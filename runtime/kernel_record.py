@@ -29,6 +29,9 @@ class Fault(IntEnum):
     BAD_CALL = 6
     """A call through a pointer that is no function of that signature."""
     OUT_OF_MEMORY = 7
+    # Only `--check-memory` finds these.
+    OUTSIDE_ALLOCATION = 8
+    OUTSIDE_SHARED = 9
 
 
 class Relocation(NamedTuple):

@@ -150,7 +150,7 @@ def test_a_kernels_output_waits_for_the_host():
 
 
 def test_a_fault_is_explained_once_and_a_reset_recovers():
-    message = r"zluda: kernel store\(int\*, int\) failed in block \(0, 0, 0\): .* at 0x0\n"
+    message = r"zluda: kernel store\(int\*, int\) failed in block \(0, 0, 0\), .* at 0x0\n.*\n"
     assert re.fullmatch(message, probe("reset").stderr)
 
 

@@ -18,6 +18,7 @@ options, with the environment variables that stand for them:
                             ({", ".join(settings.BACKENDS)})
   --compute-capability X.Y  what the device reports    ZLUDA_COMPUTE_CAPABILITY
   --cpu-devices N           split the CPU into N       ZLUDA_CPU_DEVICES
+  --check-memory            stop at a stray access     ZLUDA_CHECK_MEMORY
   --trace FILE              write a Chrome trace       ZLUDA_TRACE
   --verify                  compare a GPU with the CPU ZLUDA_VERIFY
   --cache-dir DIR           where translations stay    ZLUDA_CACHE_DIR
@@ -61,7 +62,12 @@ def main(words: list[str] | None = None) -> int:
 
 
 def _choose_backend(variables: dict[str, str]) -> dict[str, str]:
-    chosen = automatic.variables_for(variables.get("ZLUDA_BACKEND", "auto"))
+    backend = variables.get("ZLUDA_BACKEND", "auto")
+    if variables.get("ZLUDA_CHECK_MEMORY"):
+        if backend not in ("auto", "cpu"):
+            raise UsageError(f"--check-memory works on the CPU, not with --backend {backend}")
+        backend = "cpu"
+    chosen = automatic.variables_for(backend)
     if variables.get("ZLUDA_VERIFY") and chosen.get("ZLUDA_BACKEND", "cpu") == "cpu":
         raise UsageError("--verify compares a GPU with the CPU, and this run has no GPU")
     return chosen

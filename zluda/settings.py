@@ -65,11 +65,12 @@ OPTIONS = {
     "--backend": ("ZLUDA_BACKEND", _backend_name),
     "--compute-capability": ("ZLUDA_COMPUTE_CAPABILITY", _capability_text),
     "--cpu-devices": ("ZLUDA_CPU_DEVICES", _device_count),
+    "--check-memory": ("ZLUDA_CHECK_MEMORY", _switch),
     "--verify": ("ZLUDA_VERIFY", _switch),
     "--trace": ("ZLUDA_TRACE", trace_file),
     "--cache-dir": ("ZLUDA_CACHE_DIR", _absolute),
 }
-FLAGS = ("--verify",)
+FLAGS = ("--check-memory", "--verify")
 """The options that take no value."""
 
 

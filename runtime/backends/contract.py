@@ -8,7 +8,7 @@ CUDA's ordering. Methods may be called from any thread, and raise `CudaError`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from runtime.backends.attributes import Attribute
 from runtime.kernel_record import CompiledKernel
@@ -143,6 +143,11 @@ class VirtualMemory(ABC):
     def unmap(self, start: int, size: int) -> None: ...
 
 
+class Naming(Protocol):
+    def __call__(self, line: int = 0) -> str:
+        """A kernel's name for people, with the place in the source of that line of its PTX."""
+
+
 class Device(ABC):
     operations: Operations
     virtual: VirtualMemory
@@ -188,9 +193,7 @@ class Device(ABC):
     def unregister(self, address: int) -> None: ...
 
     @abstractmethod
-    def load(
-        self, kernel: CompiledKernel, variables: Sequence[int], name: Callable[[], str]
-    ) -> int:
+    def load(self, kernel: CompiledKernel, variables: Sequence[int], name: Naming) -> int:
         """Make a program of a kernel, given the addresses of its variables."""
 
     @abstractmethod

@@ -28,7 +28,7 @@ class Request(Protocol):
 
 @inline
 def status_of(fault: int) -> int:
-    if fault in (Fault.ILLEGAL_ADDRESS, Fault.STACK_OVERFLOW):
+    if fault in (Fault.ILLEGAL_ADDRESS, Fault.STACK_OVERFLOW) or fault >= Fault.OUTSIDE_ALLOCATION:
         return Status.ILLEGAL_ADDRESS
     if fault == Fault.MISALIGNED_ADDRESS:
         return Status.MISALIGNED_ADDRESS

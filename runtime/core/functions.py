@@ -55,6 +55,10 @@ class Function(Handled):
         """Its name for people."""
         return self.module.demangle(self.kernel.name)
 
+    def describe(self, line: int = 0) -> str:
+        place = line and self.module.code.source_place(line)
+        return f"{self.title} at {place}" if place else self.title
+
     @property
     def compiled(self) -> CompiledKernel:
         """Any of its variants: they need the same memory."""
@@ -105,7 +109,7 @@ class Function(Handled):
             if not record.programs[variant]:
                 variables = [self.module.variables[name].start for name in compiled.variables]
                 context.session.prepare(compiled)
-                program = context.backend.load(compiled, variables, lambda: self.title)
+                program = context.backend.load(compiled, variables, self.describe)
                 record.programs[variant] = program
         return compiled
 

@@ -1,8 +1,9 @@
 """The CPU as a back end."""
 
 import ctypes
+import os
 from _thread import allocate_lock
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from runtime import libc
@@ -15,6 +16,7 @@ from runtime.backends.cpu.grid import SCRATCH_BYTES
 from runtime.backends.cpu.sharing import Sharing
 from runtime.backends.cpu.state import HELPERS, POOL, SPARE_WORKERS, Marker, Program
 from runtime.backends.cpu.virtual import VirtualMemory
+from runtime.backends.cpu.watched_arena import WatchedArena
 from runtime.interpreter import callback
 from runtime.kernel_record import CompiledKernel
 from runtime.native import address, live, sizeof
@@ -24,9 +26,10 @@ from runtime.status import Status, require
 class Device(contract.Device):
     def __init__(self, index: int) -> None:
         self._arena, self._sharing, self._quota = _start()
+        self.packs_allocations = not isinstance(self._arena, WatchedArena)
         self._quota_lock = allocate_lock()
         self._sizes: dict[int, int] = {}
-        self._programs: dict[int, tuple[int, Callable[[], str]]] = {}
+        self._programs: dict[int, tuple[int, contract.Naming]] = {}
         """The size and the name of each, by the address of its image."""
         self._markers: dict[int, Marker] = {}
         self._spare_markers: list[Marker] = []
@@ -35,7 +38,7 @@ class Device(contract.Device):
         self.virtual = VirtualMemory(self._arena, self._charge)
 
     def open_session(self) -> session.Session:
-        return session.Session(self._arena, lambda image: self._programs[image][1]())
+        return session.Session(self._arena, lambda image, line: self._programs[image][1](line))
 
     def free_bytes(self) -> int:
         return min(self._arena.free_bytes, self._quota)
@@ -66,16 +69,13 @@ class Device(contract.Device):
         self._sharing.close(address)
 
     def register(self, address: int, size: int, writable: bool) -> int:
-        if writable:
-            registered.allow(address, size)
+        registered.allow(address, size, writable)
         return address
 
     def unregister(self, address: int) -> None:
         registered.forbid(address)
 
-    def load(
-        self, kernel: CompiledKernel, variables: Sequence[int], name: Callable[[], str]
-    ) -> int:
+    def load(self, kernel: CompiledKernel, variables: Sequence[int], name: contract.Naming) -> int:
         """The image is followed by its `Program` and the table of variables, all read-only."""
         program = libc.round_up(len(kernel.binary), 64)
         table = program + sizeof(Program)
@@ -125,7 +125,8 @@ def _start() -> tuple[Arena, Sharing, int]:
 
 def _reserve_arena(executors: int) -> Arena:
     try:
-        return Arena(executors * SCRATCH_BYTES, machine.available_memory())
+        kind = WatchedArena if os.environ.get("ZLUDA_CHECK_MEMORY") == "1" else Arena
+        return kind(executors * SCRATCH_BYTES, machine.available_memory())
     except MemoryError:
         raise Unavailable(
             "cannot reserve addresses for the CPU's device memory\n"
@@ -137,6 +138,7 @@ def _start_workers(arena: Arena, cores: int) -> None:
     pool = live(POOL)
     pool.device.arena, pool.device.arena_bytes = arena.start, arena.size
     pool.device.executors = pool.cores = cores
+    pool.device.shadow = arena.shadow if isinstance(arena, WatchedArena) else 0
     pool.scratch = arena.scratch
     pool.serve = callback(session.serve_kernel)
     pool.collect = callback(session.collect)

@@ -22,6 +22,7 @@ CHECKED = 17
 """Any block, with every access checked."""
 HALF_WARP = 16
 
+GRANULE = 16
 SERVICE_OPERANDS = 5
 MAX_PARTS = 16
 PART_STRIDE = 8
@@ -53,8 +54,8 @@ class Device(Record):
     arena: int
     """Kernels may store anywhere in the arena. Its unused pages must fault."""
     arena_bytes: int
-    may_store: int
-    """`bool (address, size)`, asked about stores outside the arena. Must not need the GIL."""
+    shadow: int
+    """Of a `WatchedArena`, or 0."""
     service: int
     """`int (grid, service, operands)`, called on the worker's own stack; see `ServiceCall`."""
     executors: int
@@ -81,6 +82,10 @@ class Place(Record):
     """In the module's PTX."""
     is_exact: bool
     """If not, the thread and the line are unknown."""
+    # Only `--check-memory` knows the rest.
+    writes: bool
+    size: u32
+    shared_bytes: u32
 
 
 @record

@@ -2,7 +2,7 @@
 
 from runtime import libc
 from runtime.backends.commands import Command, Kind, Launch, Signal, span
-from runtime.backends.cpu.grid import warp_layout
+from runtime.backends.cpu.grid import CHECKED, warp_layout
 from runtime.backends.cpu.staffing import summon
 from runtime.backends.cpu.state import (
     POOL,
@@ -66,6 +66,8 @@ def finish(queue: Queue, wait: bool) -> bool:
 
 @native
 def variant(launch: Launch) -> int:
+    if POOL.device.shadow:
+        return CHECKED
     return warp_layout(launch.block.x, launch.block.y, launch.block.z)
 
 

@@ -1,4 +1,4 @@
-"""The host memory outside the arena that kernels have been allowed to store to."""
+"""The host memory outside the arena that kernels have been allowed to use."""
 
 from _thread import allocate_lock
 
@@ -12,6 +12,7 @@ class HostRange(Record):
     start: u64
     size: u64
     next: int
+    writable: bool
 
 
 _HEAD = static(HostRange, "runtime.backends.cpu.registered.head")
@@ -21,20 +22,21 @@ _emptied: list[HostRange] = []
 
 
 @native
-def may_store(start: u64, size: u64) -> int:
+def is_registered(start: u64, size: u64, writing: bool) -> bool:
     link = atomic_load(_HEAD.next)
     while link:
         allowed = HostRange.at(link)
         room = atomic_load(allowed.size)
         if size <= room and start - allowed.start <= room - size:
-            return 1
+            return allowed.writable or not writing
         link = allowed.next
-    return 0
+    return False
 
 
-def allow(start: int, size: int) -> None:
+def allow(start: int, size: int, writable: bool = True) -> None:
     with _lock:
         allowed = _emptied.pop() if _emptied else _link()
+        allowed.writable = writable
         # Whole words, since an atomic on 16 bits exchanges the word around them.
         allowed.start = start & -4
         allowed.size = (start + size + 3 & -4) - allowed.start

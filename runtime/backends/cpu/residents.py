@@ -1,6 +1,7 @@
 """The memory and the stacks that a block runs in, and what its kernel may call."""
 
 from runtime import libc
+from runtime.backends.cpu.checks import check_accesses, check_store, fault, find_thread
 from runtime.backends.cpu.executor import (
     MAX_RESIDENTS,
     Executor,
@@ -18,7 +19,6 @@ from runtime.backends.cpu.grid import (
 )
 from runtime.backends.cpu.strands import meet, pause, split
 from runtime.backends.cpu.warp import (
-    ARENA_MARGIN,
     MAX_THREADS,
     MAX_WARPS,
     SECTION,
@@ -31,8 +31,6 @@ from runtime.concurrency import nanoseconds
 from runtime.kernel_record import MAX_LOCAL_BYTES, Fault
 from runtime.native import (
     address,
-    call,
-    i32,
     inline,
     local,
     native,
@@ -51,7 +49,6 @@ _FIRST_WINDOW = (SCRATCH_BYTES - MAX_RESIDENTS * _WINDOW_BYTES) // 2
 _SHARED_BYTES = 256 << 10
 _TOUCHED_BYTES = 3 * libc.PAGE
 _LOCAL_START = 256 << 20
-_SAFE_STEP = 2 << 20
 
 _STACK_BYTES = 16 << 20
 _STACK_RESERVE = 2 << 20
@@ -87,7 +84,8 @@ def _new_block(executor: Executor, slot: int) -> Block:
     block.executor, block.processor, block.shared = address(executor), executor.index, shared
     block.ring.next = block.ring.previous = address(block.ring)
     support = block.support
-    support.fault, support.check_store = address(_fault), address(_check_store)
+    support.fault, support.check_store = address(fault), address(check_store)
+    support.check_accesses = address(check_accesses)
     support.serve, support.clock = address(_serve), address(_clock)
     support.split, support.pause, support.meet = address(split), address(pause), address(meet)
     for index in range(MAX_WARPS):
@@ -148,57 +146,6 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     return block
 
 
-@inline
-def _find_thread(warp: Warp, lane: u32, place: Place) -> None:
-    block = Block.at(warp.block)
-    header, size = ImageHeader.at(block.launch.image), block.launch.block_size
-    libc.memcpy(place.block, block.index, 3 * sizeof(u32))
-    if header.abreast:
-        place.block[0] += lane // size[0]
-        place.thread[0], place.thread[1], place.thread[2] = (
-            lane % size[0],
-            warp.thread[1],
-            warp.thread[2],
-        )
-        return
-    pitch = padded_width(size[0]) if header.padded else size[0]
-    position = warp.index * header.width + lane
-    place.thread[0], place.thread[1] = position % pitch, position // pitch % size[1]
-    place.thread[2] = position // pitch // size[1]
-
-
-@native
-def _suspect(warp: Warp, lane: u32, line: u32, where: int) -> None:
-    """If the launch now fails at that address, this thread is to blame."""
-    place = Block.at(warp.block).suspect
-    _find_thread(warp, lane, place)
-    place.address, place.line, place.is_exact = where, line, True
-
-
-@native
-def _fault(warp: Warp, fault: i32, lane: u32, line: u32) -> None:
-    _suspect(warp, lane, line, 0)
-    abandon(executor_of(warp), fault, 0)
-
-
-@native
-def _check_store(warp: Warp, where: u64, size: int, lane: u32, line: u32) -> None:
-    """Returns only if the store is allowed. It may still meet a page that is not mapped."""
-    executor, block = executor_of(warp), Block.at(warp.block)
-    device = block.device
-    inside = where - device.arena < device.arena_bytes - ARENA_MARGIN - _SAFE_STEP
-    _suspect(warp, lane, line, where)
-    if not inside and not call(device.may_store, where, size) & 0xFF:
-        abandon(executor, Fault.ILLEGAL_ADDRESS, where)
-    if where & size - 1:
-        abandon(executor, Fault.MISALIGNED_ADDRESS, where)
-    if inside:
-        start = int(where) & -_SAFE_STEP
-        end = max(start + _SAFE_STEP, block.safe_start + block.safe_bytes)
-        block.safe_start = min(start, block.safe_start) if block.safe_bytes else start
-        block.safe_bytes = end - block.safe_start
-
-
 @native
 def _serve(warp: Warp, service: int, lane: u32) -> int:
     """Have the thread's own stack ask the runtime, whose interpreter must not run on ours."""
@@ -206,7 +153,7 @@ def _serve(warp: Warp, service: int, lane: u32) -> int:
     request = executor.request
     libc.memcpy(request.operands, warp.operands, SERVICE_OPERANDS * sizeof(int))
     place = local(Place)
-    _find_thread(warp, lane, place)
+    find_thread(warp, lane, place)
     for axis in range(3):
         request.block[axis], request.thread[axis] = place.block[axis], place.thread[axis]
     executor.service, executor.block = service, 0

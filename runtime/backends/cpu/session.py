@@ -2,23 +2,24 @@
 
 from _thread import RLock
 from collections.abc import Callable
+from functools import partial
 
 from runtime import libc
 from runtime.backends import contract, faults
 from runtime.backends.contract import Report
 from runtime.backends.cpu.arena import Arena
+from runtime.backends.cpu.explaining import explain
 from runtime.backends.cpu.grid import Grid, ServiceCall
+from runtime.backends.cpu.heap import Heap
 from runtime.backends.cpu.state import MAX_QUEUES, NEVER, POOL, RING_MEMORY, WORKSPACE_BYTES, Queue
 from runtime.backends.printf import format_text, read_text, write_output
-from runtime.kernel_record import Fault, Service
+from runtime.kernel_record import Service
 from runtime.messages import say, write_error
 from runtime.native import address, live, sizeof
-from runtime.ranges import Ranges
 from runtime.status import CudaError, Status, require
 
 _HELD_OUTPUT = 1 << 20
 """As on CUDA, a kernel's output waits for the host to synchronise; here, only up to this size."""
-_HEAP_ALIGNMENT = 16
 
 _sessions: dict[int, "Session"] = {}
 """By the address of their reports."""
@@ -28,7 +29,7 @@ _spare_queues: list[Queue] = []
 
 
 class Session(contract.Session):
-    def __init__(self, arena: Arena, kernel_name: Callable[[int], str]) -> None:
+    def __init__(self, arena: Arena, kernel_name: Callable[[int, int], str]) -> None:
         self.report = Report()
         self.muted = False
         """Its kernels print nothing."""
@@ -38,9 +39,7 @@ class Session(contract.Session):
         self._queues: list[Queue] = []
         self._output = bytearray()
         self._explained = False
-        self._heap_bytes = self._heap_start = 0
-        self._heap = Ranges()
-        self._heap_pieces: dict[int, int] = {}
+        self._heap = Heap(arena)
         _sessions[address(self.report)] = self
 
     def create_queue(self) -> int:
@@ -63,23 +62,21 @@ class Session(contract.Session):
                 say(self.explain(failed))
 
     def resize_heap(self, size: int) -> None:
-        require(not self._heap_start or size == self._heap_bytes)
-        self._heap_bytes = size
+        self._heap.resize(size)
 
     def close(self) -> None:
         del _sessions[address(self.report)]
         _spare_queues.extend(self._queues)
-        if self._heap_start:
-            self._arena.free(self._heap_start)
+        self._heap.close()
 
     def serve(self, service: int, request: ServiceCall) -> int:
         operands = request.operands
         if service == Service.PRINTF:
             return self._print(operands[0], operands[1])
         if service == Service.MALLOC:
-            return self._allocate(operands[0])
+            return self._heap.allocate(operands[0])
         if service == Service.FREE:
-            self._free(operands[0])
+            self._heap.free(operands[0])
         elif not self.muted:
             write_error(faults.failed_assertion(request, read_text))
         return 0
@@ -95,29 +92,8 @@ class Session(contract.Session):
                 self.collect()
         return count
 
-    def _allocate(self, size: int) -> int:
-        if not 0 <= size <= self._heap_bytes:
-            return 0
-        size = libc.round_up(size or 1, _HEAP_ALIGNMENT)
-        with self._lock:
-            if not self._heap_start:
-                self._heap_start = self._arena.allocate(self._heap_bytes)
-                self._heap.give(self._heap_start, self._heap_bytes)
-            if start := self._heap.take(size):
-                self._heap_pieces[start] = size
-            return start
-
-    def _free(self, start: int) -> None:
-        with self._lock:
-            if size := self._heap_pieces.pop(start, 0):
-                self._heap.give(start, size)
-
     def explain(self, grid: Grid) -> str:
-        block = ", ".join(str(grid.place.block[axis]) for axis in range(3))
-        cause = faults.CAUSES[Fault(grid.fault)]
-        if grid.fault in (Fault.ILLEGAL_ADDRESS, Fault.MISALIGNED_ADDRESS):
-            cause += f" at {grid.place.address % 2**64:#x}"
-        return f"kernel {self._kernel_name(grid.image)} failed in block ({block}): {cause}"
+        return explain(grid, self._arena, partial(self._kernel_name, grid.image))
 
 
 def serve_kernel(queue: int, service: int, request: int) -> int:

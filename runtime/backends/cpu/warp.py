@@ -43,6 +43,7 @@ class ImageHeader(Record):
 
     entry: u32
     local_bytes: u32
+    shared_bytes: u32
     width: u32
     """The lanes of a warp. Host code, which is called once for each block, leaves it 0."""
     abreast: u32
@@ -113,6 +114,7 @@ class Support(Record):
 
     fault: int
     check_store: int
+    check_accesses: int
     serve: int
     clock: int
     split: int

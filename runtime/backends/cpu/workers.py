@@ -5,7 +5,6 @@ from runtime.backends.commands import HostCall
 from runtime.backends.contract import Report
 from runtime.backends.cpu.execute import new_executor
 from runtime.backends.cpu.grid import SCRATCH_BYTES, ServiceCall
-from runtime.backends.cpu.registered import may_store
 from runtime.backends.cpu.serving import complete, serve
 from runtime.backends.cpu.staffing import free_cores, staff, summon, wake_workers
 from runtime.backends.cpu.state import (
@@ -48,7 +47,6 @@ _TICKS_TO_DOZE = 25
 @native
 def start_pool() -> bool:
     """`POOL` has been filled in, but for what only native code can name."""
-    POOL.device.may_store = address(may_store)
     POOL.device.service = address(_serve_kernel)
     libc.sem_init(POOL.permits, 0, 0)
     libc.pthread_key_create(address(POOL.faults_key), 0)

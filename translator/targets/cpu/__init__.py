@@ -29,7 +29,8 @@ class CpuKernel(ThroughLlvm):
     def __init__(self, kernel: Kernel, kind: int) -> None:
         self.processor = host_processor()
         self.flushes = not kernel.needs_subnormals
-        use_own_products(kernel.entry)
+        if kind != CHECKED:
+            use_own_products(kernel.entry)
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
@@ -64,6 +65,7 @@ class CpuKernel(ThroughLlvm):
         header = ImageHeader(
             entry=HEADER_BYTES + image.symbols[ENTRY],
             local_bytes=self.memory.local_bytes,
+            shared_bytes=self.memory.shared_bytes,
             suspends=self.plan.suspends,
             waits=self.plan.waits,
             padded=self.plan.layout.kind == PADDED,

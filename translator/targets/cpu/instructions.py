@@ -1,11 +1,13 @@
 """The instructions that neither move lanes between blocks nor wait for other lanes."""
 
+from runtime.backends.cpu.grid import CHECKED
 from runtime.backends.cpu.warp import SECTION, Warp
 from translator.analysis.shapes import EXACT
-from translator.ir import I64, Instruction, Op, Order, Scope, Special
+from translator.ir import I64, Access, Instruction, Op, Order, Scope, Special
 from translator.ir.opcodes import Effect
 from translator.targets import atomics
 from translator.targets.cpu import lanes, x86
+from translator.targets.cpu.access_checks import emit_check
 from translator.targets.cpu.atomic_updates import emit_atomic
 from translator.targets.cpu.comparisons import compare_in_scalars
 from translator.targets.cpu.context import Context, field
@@ -46,6 +48,8 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
     shape = context.shape(instruction)
     if shape.known == EXACT:
         return None
+    if context.plan.layout.kind == CHECKED and isinstance(detail, Access):
+        emit_check(context, instruction)
     match op:
         case Op.SPECIAL:
             bases = (_special(context, detail, lane) for lane in shape.firsts(out.width))

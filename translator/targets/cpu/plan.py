@@ -1,5 +1,6 @@
 """What the emitters must know of the whole kernel before they write any function of it."""
 
+from runtime.backends.cpu.grid import CHECKED
 from translator.analysis.uniformity import Uniformity
 from translator.analysis.waiting import SYNCHRONISING
 from translator.ir import Function, Op
@@ -29,7 +30,7 @@ class FunctionPlan:
         self.used_by = self.uniformity.used_by
         self.provenance = Provenance(self.uniformity)
         self.streaming = find_streaming(self.schedule, self.provenance)
-        self.neighbours = find_neighbours(self.schedule.order)
+        self.neighbours = {} if layout.kind == CHECKED else find_neighbours(self.schedule.order)
         loops = self.schedule.waiting_loops
         self.waiting_headers = {loop.header: loop.latches[0] for loop in loops}
         self.synchronising = [
