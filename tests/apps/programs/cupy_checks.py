@@ -73,7 +73,7 @@ EXPRESSIONS = {
         "y.T @ y[:, 0]",
         "xp.dot(long, long)",
         "x.reshape(67, 3, 43) @ x.reshape(67, 43, 3)",
-        "(y + 1j) .T @ (y - 2j)",
+        "(y + 1j).T @ (y - 2j)",
         "whole[:400].reshape(20, 20) @ whole[400:800].reshape(20, 20)",
         "xp.einsum('ij,jk->ki', x, y)",
         "xp.outer(x[0], x[1])",
@@ -115,7 +115,8 @@ def raw_kernels():
     yield "ElementwiseKernel", gap(x, x[0]), (host - host[0]) ** 2
     norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "length")
     yield "ReductionKernel", norm(x, axis=1), np.linalg.norm(host, axis=1)
-    yield "fuse", cp.fuse(lambda a: cp.sum(a * a + 1))(x), np.sum(host * host + 1)
+    fused = cp.fuse(kernel_name="fused")(lambda a: cp.sum(a * a + 1))
+    yield "fuse", fused(x), np.sum(host * host + 1)
 
 
 def random_numbers():
