@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
 from tests.support.toolkit import ROOT
 
-Step = Callable[[], object]
+Step = Callable[[], Any]
 
 _SECONDS = 0.4
 _F32, _F64, _F16, _I8, _I32, _BF16 = 0, 1, 2, 3, 10, 14

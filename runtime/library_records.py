@@ -150,7 +150,7 @@ class HostWork(Record):
 
 
 THREADS = 128
-"""In a block of every kernel but `multiply_tiles`."""
+"""In a block, unless it makes a tile or reduces."""
 ROWS_PER_BLOCK = 1024
 """Of the kernels that work on one entry at a time."""
 TILE = 64

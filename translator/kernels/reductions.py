@@ -1,13 +1,15 @@
 """Vectors to one number: dot products, sums, norms and the places of extremes.
 
-A block reduces `depth` of the `rows` entries of a (and b) to a partial result: three sums and an
+A block is one warp, so that a CPU reads memory in order.
+It reduces `depth` of the `rows` entries of a (and b) to a partial result: three sums and an
 index. If there is a d, it writes the answer there. If not, it leaves the partial result in c, and a
 launch of one block, without an a, merges those.
 """
 
 from typing import Annotated
 
-from runtime.library_records import PARTIAL_BYTES, THREADS, Element, Form, Reduction, Work
+from runtime.kernel_record import LANES
+from runtime.library_records import PARTIAL_BYTES, Element, Form, Reduction, Work
 from runtime.native import Array, Record, address, i32, inline, load, record, static, store, u8
 from translator.ir import Op
 from translator.kernels.generic import FORMS, Real, load_number, store_number
@@ -20,7 +22,7 @@ _NOWHERE = 1 << 62
 
 @record
 class _Partials(Record):
-    data: Annotated[Array[u8], THREADS * PARTIAL_BYTES]
+    data: Annotated[Array[u8], LANES * PARTIAL_BYTES]
 
 
 _SHARED = static(_Partials, "partials")
@@ -31,7 +33,7 @@ def reduce(work: Work, thread: int, block: int) -> None:
     x = y = z = Real(0)
     index = _NOWHERE
     first = block * work.depth
-    for row in range(first + thread, min(first + work.depth, work.rows), THREADS):
+    for row in range(first + thread, min(first + work.depth, work.rows), LANES):
         if FORMS.a:
             p, q, r = _terms(work, row)
             where = row
@@ -40,7 +42,7 @@ def reduce(work: Work, thread: int, block: int) -> None:
         x, y, z, index = _merge(x, y, z, index, p, q, r, where)
 
     own = address(_SHARED) + thread * PARTIAL_BYTES
-    distance = THREADS // 2
+    distance = LANES // 2
     while distance:
         _store(own, x, y, z, index)
         act(Op.BARRIER)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from runtime.core.streams import Stream
+from runtime.kernel_record import LANES
 from runtime.libc import round_up
 from runtime.libraries import kernels
 from runtime.libraries.blas import algebra
@@ -11,7 +12,7 @@ from runtime.libraries.blas.handles import SCRATCH_BYTES
 from runtime.libraries.blas.jobs import Job, pieces
 from runtime.libraries.blas.precisions import require_floats, widened
 from runtime.libraries.blas.views import ABSENT, REAL_PARTS, View, form_of
-from runtime.library_records import ELEMENT_BYTES, PARTIAL_BYTES, THREADS, Element, Reduction
+from runtime.library_records import ELEMENT_BYTES, PARTIAL_BYTES, Element, Reduction
 from runtime.status import Status, require
 
 _PARTIALS = 1024
@@ -142,13 +143,13 @@ def _reduce(call: Call, job: Job, result: Element) -> None:
     stream, is_for_host = _stream_for_results(call)
     scratch = call.handle.scratch(stream)
     answer = View(form_of(result), scratch if is_for_host else call.result)
-    share = max(round_up(pieces(job.rows, _MOST_BLOCKS), THREADS), _SHORTEST_SHARE)
+    share = max(round_up(pieces(job.rows, _MOST_BLOCKS), LANES), _SHORTEST_SHARE)
     blocks = pieces(job.rows, share)
     if blocks > 1:
         partials = View(form_of(job.compute), scratch + _PARTIALS)
-        job._replace(depth=share, c=partials).launch(stream, "reductions.reduce", blocks)
+        job._replace(depth=share, c=partials).launch(stream, "reductions.reduce", blocks, LANES)
         job = Job(job.compute, blocks, c=partials, options=job.options)
-    job._replace(depth=job.rows, d=answer).launch(stream, "reductions.reduce", 1)
+    job._replace(depth=job.rows, d=answer).launch(stream, "reductions.reduce", 1, LANES)
     if is_for_host:
         kernels.copy(stream, call.result, scratch, ELEMENT_BYTES[result])
 
