@@ -84,6 +84,27 @@ def test_a_structure_is_read_in_other_pieces_than_it_was_written():
     assert results(HEADER + text) == [8 + 256 * byte for byte in (1, 4, 7, 10)]
 
 
+def test_a_variadic_function_that_gives_a_vector():
+    text = """
+    .func (.reg .v4 .u32 r) pick(.reg .v2 .u16 index, .param .align 8 .b8 rest[]) {
+        .reg .u64 p; .reg .pred none;
+        mov.v4.u32 r, {0, 0, 0, 7};
+        setp.eq.u16 none, index.x, 0; @none ret;
+        mov.u64 p, rest; cvt.u32.u16 r.x, index.y; mad.wide.u32 p, r.x, 4, p;
+        ld.local.u32 r.y, [p]; ld.param.u32 r.z, [rest+4];
+    }
+    """ + kernel("""{
+        .param .align 8 .b8 rest[16]; .reg .v4 .u32 v; .reg .v2 .u16 index;
+        st.param.v2.b32 [rest], {10, 20}; st.param.v2.b32 [rest+8], {30, 40};
+        mov.u16 index.x, 0; cvt.u16.u32 index.y, t;
+        call (v), pick, (index);
+        mov.u32 x, v.w; mov.u16 index.x, 1;
+        call (v), pick, (index, rest);
+        mad.lo.u32 result, v.z, 100, v.y; add.u32 result, result, x;
+    }""")
+    assert results(HEADER + text) == [2017, 2027, 2037, 2047]
+
+
 def test_arrays_are_indexed_by_element():
     body = """
     mov.u64 address, squares[2];

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from translator.errors import TranslationError
-from translator.ir import Block, Constant, Variable
+from translator.ir import I64, Block, Constant, Variable
 from translator.lower.contraction import settle_unrounded
 from translator.lower.control import return_
 from translator.lower.emitter import Emitter
@@ -105,6 +105,8 @@ class FunctionLowering:
             raise TranslationError(f"a parameter cannot be in .{declaration.space} memory")
         if declaration.space == "reg" and not declaration.is_opaque:
             code.names.declare_register(declaration)
+        elif declaration.is_variadic:
+            code.names[name] = Variable(I64, name)
         elif declaration.space != "param":
             code.names[name] = code.program.new_symbol(declaration)
         elif name in self.moved:

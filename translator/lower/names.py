@@ -42,6 +42,8 @@ Meaning = (
 
 def word_types(parameter: Declaration) -> list[Type]:
     """How a parameter travels. Only its size may matter: callers align it as they please."""
+    if parameter.is_variadic:
+        return [I64]
     if parameter.size > MAX_PARAMETER_BYTES:
         raise TranslationError(f"{parameter.name} is over {MAX_PARAMETER_BYTES} bytes long")
     word = I32 if parameter.size % 8 else I64

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from translator.errors import TranslationError, excerpt
-from translator.ir import Access, Space, Symbol, Variable
+from translator.ir import I64, Access, Space, Symbol, Variable
 from translator.ir.types import INTEGERS
 from translator.lower.emitter import Emitter
-from translator.lower.forms import TYPES, PtxType
+from translator.lower.forms import TYPES, U64, PtxType
 from translator.lower.names import CallParameter, word_types
 from translator.lower.terms import Place, Term, join
 from translator.ptx.declarations import Declaration
@@ -35,15 +35,21 @@ def gather(
     code: Emitter, operands: Sequence[str], declarations: Sequence[Declaration]
 ) -> list[Term]:
     """The words of a call's arguments, or of a function's results."""
+    if len(operands) == len(declarations) - 1 and declarations[-1].is_variadic:
+        return [*gather(code, operands, declarations[:-1]), code.constant(0, I64)]
     words: list[Term] = []
     for operand, declaration in _paired(code, operands, declarations):
         meaning, types = code.names[operand], word_types(declaration)
-        if isinstance(meaning, CallParameter):
+        if declaration.is_variadic:
+            words.append(_address_of_variadic(code, operand).resize(I64))
+        elif isinstance(meaning, CallParameter):
             words += (_word(code, word) for word in meaning.words)
         elif isinstance(meaning, Symbol) and declaration.space == "param":
             words += (_home(code, meaning, i * t.size).load(t)[0] for i, t in enumerate(types))
         else:
-            words.append(code.read(operand, TYPES[declaration.type]).bits().resize(types[0]))
+            parts = code.read_all(operand, *_parts(declaration))
+            step = len(parts) // len(types)
+            words += (join(parts[i * step :][:step]).resize(t) for i, t in enumerate(types))
     return words
 
 
@@ -56,14 +62,16 @@ def scatter(
     """The inverse of `gather`."""
     remaining = iter(words)
     for operand, declaration in _paired(code, operands, declarations):
-        meaning = code.names[operand]
-        for index, word in enumerate(islice(remaining, len(word_types(declaration)))):
-            if isinstance(meaning, CallParameter):
-                code.assign(meaning.words[index], word.value)
-            elif isinstance(meaning, Symbol):
-                _home(code, meaning, index * word.type.size).store(word)
-            else:
-                code.write(operand, word.resize(INTEGERS[TYPES[declaration.type].bits]))
+        meaning, own = code.names[operand], list(islice(remaining, len(word_types(declaration))))
+        if isinstance(meaning, CallParameter):
+            for variable, word in zip(meaning.words, own, strict=True):
+                code.assign(variable, word.value)
+        elif isinstance(meaning, Symbol):
+            _store_words(code, meaning, own)
+        else:
+            type, count = _parts(declaration)
+            pieces = (piece for word in own for piece in word.split(type.ir))
+            code.write_all(operand, list(islice(pieces, count)))
 
 
 def _paired(
@@ -74,12 +82,38 @@ def _paired(
     for operand, declaration in zip(operands, declarations, strict=True):
         meaning, types = code.names[operand], word_types(declaration)
         if isinstance(meaning, CallParameter):
-            fits = [word.type for word in meaning.words] == types
+            fits = declaration.is_variadic or [word.type for word in meaning.words] == types
         else:
-            fits = isinstance(meaning, Symbol) or (len(types) == 1 and not declaration.is_opaque)
+            in_registers = len(types) == 1 or not declaration.dimensions
+            fits = isinstance(meaning, Symbol) or (in_registers and not declaration.is_opaque)
         if not fits:
             raise TranslationError(f"{excerpt(operand)} does not have its parameter's size")
         yield operand, declaration
+
+
+def _parts(declaration: Declaration) -> tuple[PtxType, int]:
+    """The type and the number of the registers that hold it."""
+    if declaration.is_variadic:
+        return U64, 1
+    if declaration.type == "b128":
+        return U64, 2 * declaration.vector
+    return TYPES[declaration.type], declaration.vector
+
+
+def _address_of_variadic(code: Emitter, operand: str) -> Term:
+    home = code.names[operand]
+    if isinstance(home, CallParameter):
+        words = [_word(code, word) for word in home.words]
+        home = Symbol(operand, Space.LOCAL, sum(word.type.size for word in words), align=16)
+        _store_words(code, home, words)
+    if not isinstance(home, Symbol):
+        raise TranslationError(f"{excerpt(operand)} is not a .param array")
+    return Term(code, code.address(home))
+
+
+def _store_words(code: Emitter, symbol: Symbol, words: list[Term]) -> None:
+    for index, word in enumerate(words):
+        _home(code, symbol, index * word.type.size).store(word)
 
 
 def _pieces(parameter: CallParameter, offset: int, bits: int) -> list[tuple[Variable, int, int]]:

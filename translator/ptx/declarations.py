@@ -72,6 +72,11 @@ class Declaration(NamedTuple):
         return next((word for word in LINKAGES if word in self.qualifiers), "private")
 
     @property
+    def is_variadic(self) -> bool:
+        """Whether it is a function's last parameter, of any length. It travels as an address."""
+        return self.space == "param" and self.dimensions == (0,)
+
+    @property
     def is_opaque(self) -> bool:
         return self.space == "tex" or (self.type.endswith("ref") and not self.is_reference)
 
