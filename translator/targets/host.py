@@ -30,12 +30,15 @@ from translator.targets.writer import (
 
 
 def emit_host_module(
-    functions: Collection[Function], symbols: Iterable[Symbol], routines: dict[str, str]
+    functions: Collection[Function],
+    symbols: Iterable[Symbol],
+    routines: dict[str, str],
+    writer: type[Writer] = Writer,
 ) -> str:
     module = Module()
     defined = {function.name for function in functions}
     for function in functions:
-        _HostFunction(function, Writer(module)).emit()
+        _HostFunction(function, writer(module)).emit()
     for symbol in symbols:
         if symbol.name not in defined:
             module.declarations[symbol.name] = _declare(symbol, ours=symbol.name in routines)
