@@ -48,10 +48,15 @@ class Original:
             raise AttributeError(name)
         if ctypes.string_at(start, len(WRAPPED_ENTRY)) == WRAPPED_ENTRY:
             start = load(u64, start + len(WRAPPED_ENTRY)) + ORIGINAL_OFFSET
-        return lambda *arguments: _FOREIGN(start)(*map(_as_argument, arguments))
+        return foreign(start)
 
 
 Real = Annotated[Original, IMPLIED]
+
+
+def foreign(start: int) -> Callable[..., int]:
+    """The C function there, which gives a status. It takes integers, bytes and ctypes' objects."""
+    return lambda *arguments: _FOREIGN(start)(*map(_as_argument, arguments))
 
 
 def _as_argument(value: Any) -> Any:

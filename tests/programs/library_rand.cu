@@ -79,10 +79,44 @@ void like_the_host(curandRngType_t kind) {
     OK(curandDestroyGenerator(host));
 }
 
+// Through zluda these come from the host generators of the installed cuRAND.
+void tabulated() {
+    const int count = 64;
+    Array<unsigned> words(count), expected(count);
+    curandDirectionVectors32_t *directions;
+    curandGenerator_t generator, host;
+    OK(curandGetDirectionVectors32(&directions, CURAND_DIRECTION_VECTORS_32_JOEKUO6));
+    OK(curandCreateGenerator(&generator, CURAND_RNG_QUASI_SOBOL32));
+    OK(curandSetQuasiRandomGeneratorDimensions(generator, 2));
+    CHECK_EQUAL(curandSetPseudoRandomGeneratorSeed(generator, 1), CURAND_STATUS_TYPE_ERROR);
+    OK(curandGenerate(generator, words.device, count));
+    words.download();
+    for (int i = 0; i < count; i++) {
+        curandStateSobol32 state;
+        curand_init(directions[i / (count / 2)], i % (count / 2), &state);
+        expect("Sobol", i, words[i], curand(&state));
+    }
+    OK(curandDestroyGenerator(generator));
+
+    for (auto kind : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MTGP32}) {
+        OK(curandCreateGenerator(&generator, kind));
+        OK(curandCreateGeneratorHost(&host, kind));
+        for (auto each : {generator, host}) OK(curandSetPseudoRandomGeneratorSeed(each, SEED));
+        OK(curandGeneratePoisson(generator, words.device, count, 30));
+        OK(curandGeneratePoisson(host, expected.host, count, 30));
+        words.download();
+        double sum = 0;
+        for (int i = 0; i < count; i++) expect("Poisson", i, words[i], expected[i]), sum += words[i];
+        expect("Poisson's mean", kind, sum / count, 30, 0.15);
+        for (auto each : {generator, host}) OK(curandDestroyGenerator(each));
+    }
+}
+
 int main(int arguments, char **) {
     bits<curandStatePhilox4_32_10>("Philox", CURAND_RNG_PSEUDO_PHILOX4_32_10, 65536, 4);
     bits<curandStateXORWOW>("XORWOW", CURAND_RNG_PSEUDO_XORWOW, 4096, 1);
     normal_numbers();
+    tabulated();
     if (arguments > 1) {
         bits<curandStateMRG32k3a>("MRG32k3a", CURAND_RNG_PSEUDO_MRG32K3A, 81920, 1);
         for (auto kind : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_PHILOX4_32_10})
