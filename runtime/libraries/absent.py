@@ -3,6 +3,8 @@ framework can be imported and can say what went wrong. Every other call is refus
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Out, Pointer, Ref, lasting_text, write_text
@@ -21,7 +23,7 @@ def cudnnGetVersion(caller: Caller) -> u64:
 
 
 @api
-def cudnnCreate() -> None:
+def cudnnCreate() -> NoReturn:
     advice = "turn cuDNN off, as PyTorch's `torch.backends.cudnn.enabled = False` does"
     say_once(f"cudnnCreate is not implemented\n  help: {advice}")
     raise CudaError(Status.NOT_SUPPORTED)

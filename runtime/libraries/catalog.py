@@ -56,8 +56,10 @@ class Library(NamedTuple):
         __import__(self.package)
 
     def implements(self, symbol: str) -> bool:
+        """A function that only words its refusal, and so never returns, does not count."""
         self.load()
-        return self.export(symbol).meaning in IMPLEMENTATIONS
+        function = IMPLEMENTATIONS.get(self.export(symbol).meaning)
+        return function is not None and function.__annotations__["return"] != "NoReturn"
 
     def export(self, symbol: str, major: int = 0, entry: int = 0) -> Export:
         meaning = _DECORATION.sub("", symbol)

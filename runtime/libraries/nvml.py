@@ -6,6 +6,7 @@ Nothing here starts CUDA, since programs count devices with NVML in order to `fo
 from __future__ import annotations
 
 from functools import cache
+from typing import NoReturn
 
 from runtime import libc
 from runtime.api.caller import Caller
@@ -206,7 +207,7 @@ def nvmlDeviceGetComputeMode(gpu: Gpu, answer: Ref[u32]) -> None:
 
 
 @also(*(f"nvmlDeviceGet{name}" for name in _SENSORS.split()))
-def read_sensor(gpu: Gpu) -> None:
+def read_sensor(gpu: Gpu) -> NoReturn:
     raise CudaError(Status.NOT_SUPPORTED)
 
 

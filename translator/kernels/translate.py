@@ -34,11 +34,22 @@ from translator.pipeline import TARGETS
 from translator.targets.cpu.processor import host_processor
 from translator.targets.host import emit_host_module
 from translator.targets.machine import x86_machine
+from translator.targets.writer import POINTER, Operand, Writer
 
 _HOST_MODULE = "openblas"
 """Its functions are `function(work, block, warp)`, and run as plain code, once for each block."""
 _MEMORY = Access(Space.GENERIC)
 _PARAMETERS = offset(Block, "launch") + offset(Grid, "parameters")
+
+
+class _FlatWriter(Writer):
+    """Addresses are offsets from null, since LLVM's loop analysis stops at an `inttoptr`."""
+
+    def pointer(self, address: Operand) -> Operand:
+        return self.offset(Operand(POINTER, 1, "null"), address)
+
+    def define(self, header: str) -> None:
+        super().define(f"{header} null_pointer_is_valid")
 
 
 def translate(
@@ -73,7 +84,7 @@ def _host_image(body: Function) -> CompiledKernel:
     _load_parameters_first(entry)
     processor = host_processor()
     machine = x86_machine(processor.name, processor.features, loops=True)
-    image = link_image(machine.compile(emit_host_module([entry], [], {})))
+    image = link_image(machine.compile(emit_host_module([entry], [], {}, _FlatWriter)))
     header = ImageHeader(entry=HEADER_BYTES + image.symbols[entry.name])
     return CompiledKernel(bytes(header).ljust(HEADER_BYTES, b"\0") + image.data, (), 0, 0)
 
