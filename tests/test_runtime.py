@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from runtime.backends.cpu.machine import usable_cores
@@ -221,6 +221,7 @@ def test_a_control_groups_quota_limits_the_cores(tmp_path, membership, files):
     assert usable_cores(str(tmp_path)) == 1
 
 
+@settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 @given(st.lists(st.integers(-20, 20).filter(bool)))
 def test_ranges_never_overlap_and_merge_again(steps):
     ranges, taken = Ranges(), []

@@ -113,6 +113,7 @@ class Context(Handled):
             self.session.collect()
             while self.possessions:
                 next(reversed(self.possessions)).destroy()
+            self.record.spare_events[False] = self.record.spare_events[True] = 0
             self.streams.close()
             self.session.close()
 

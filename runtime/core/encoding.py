@@ -4,6 +4,7 @@ from typing import Annotated
 
 from runtime import libc
 from runtime.backends.commands import Dim3, Kind, Launch
+from runtime.core.function_facts import allows_shared
 from runtime.core.handles import is_live
 from runtime.core.records import ContextRecord, FunctionRecord, ParameterRecord, Tag
 from runtime.native import (
@@ -80,7 +81,7 @@ def encode(function: FunctionRecord, launch: Launch, arguments: int, extra: int)
     launch.program = atomic_load(function.programs[variant_of(context, launch)])
     if not launch.program:
         return UNTRANSLATED
-    if not 0 <= launch.shared_bytes <= function.max_dynamic_shared or (arguments and extra):
+    if not allows_shared(function, launch.shared_bytes) or (arguments and extra):
         return Status.INVALID_VALUE
     launch.head.kind, launch.head.size = Kind.LAUNCH, sizeof(Launch) + function.parameter_bytes
     buffer = address(launch) + sizeof(Launch)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from runtime.backends.commands import Kind, signal
 from runtime.core.handles import Handled
@@ -21,13 +21,18 @@ class Event(Handled):
     def __init__(self, context: Context, timed: bool = True) -> None:
         super().__init__()
         self.context = context
-        self.timed = timed
         self.marker = context.backend.create_marker(timed)
         self._captured: tuple[Capture, list[Node]] | None = None
         self.record = EventRecord.at(self.handle)
         self.record.context, self.record.marker = context.handle, self.marker
-        self.record.tag = Tag.EVENT
+        self.record.timed, self.record.tag = timed, Tag.EVENT
         context.possessions[self] = None
+
+    @classmethod
+    def of(cls, handle: int) -> Self:
+        found = super().of(handle)
+        require(found.record.state != EventState.SPARE, cls.invalid)
+        return found
 
     def record_in(self, stream: Stream, external: bool = False) -> None:
         """In a capture, an `external` event is recorded by the graph, whenever that runs."""
@@ -64,7 +69,7 @@ class Event(Handled):
 
     def milliseconds_since(self, start: Event) -> float:
         for event in start, self:
-            require(event.timed and event.record.state, Status.INVALID_HANDLE)
+            require(event.record.timed and event.record.state, Status.INVALID_HANDLE)
             require(event.context.device is self.context.device, Status.INVALID_HANDLE)
         start.finish(wait=False)
         self.finish(wait=False)

@@ -11,17 +11,20 @@ from runtime.backends.commands import MAX_PAYLOAD, Dim3, Launch, with_payload
 from runtime.backends.contract import VARIANTS
 from runtime.core import occupancy
 from runtime.core.encoding import ALIASES, UNTRANSLATED, bucket_of, encode, variant_of
+from runtime.core.function_facts import Facts, FunctionAttribute
 from runtime.core.handles import Handled
 from runtime.core.records import FunctionRecord, ParameterRecord, Tag
 from runtime.kernel_record import CompiledKernel, KernelRecord
 from runtime.messages import say_once
-from runtime.native import address, live
+from runtime.native import Array, address, live
 from runtime.status import CudaError, Status, require
 
 if TYPE_CHECKING:
     from runtime.core.modules import Module
 
 _COMMON_SHAPE = Launch(grid=Dim3(1, 1, 1), block=Dim3(256, 1, 1))
+_REGISTERS = 32
+"""Programs divide by it. With this many, registers never limit occupancy, as is the case here."""
 _alias_lock = allocate_lock()
 
 
@@ -33,10 +36,9 @@ class Function(Handled):
         self.module = module
         self.context = module.context
         self.kernel = kernel
-        self.hints: dict[int, int] = {}
-        """The attributes that the application has set, and that change nothing here."""
         self.kept_shape, self.kept_parameters = Launch(block=(1, 1, 1)), b""
         """For `cuLaunch`."""
+        self._facts = Facts()
         self._compiled: CompiledKernel | None = None
         self._parameters = (ParameterRecord * len(kernel.parameters))(
             *(ParameterRecord(*parameter) for parameter in kernel.parameters)
@@ -65,6 +67,13 @@ class Function(Handled):
         return self._compiled or self.translate()
 
     @property
+    def attributes(self) -> Array[int]:
+        """By `FunctionAttribute`."""
+        if not self._compiled:
+            self.translate()
+        return self._facts.attributes
+
+    @property
     def programs(self) -> list[int]:
         return [
             program for variant in range(VARIANTS) if (program := self.record.programs[variant])
@@ -79,7 +88,7 @@ class Function(Handled):
                 f"and this GPU has {most} for each block\n  help: use --backend cpu"
             )
         require(size >= 0 and needed <= most)
-        self.record.max_dynamic_shared = size
+        self.attributes[FunctionAttribute.MAX_DYNAMIC_SHARED_SIZE_BYTES] = size
 
     def encode(self, shape: Launch, arguments: int, extra: int = 0) -> Launch:
         """The whole command for a launch of that shape. Translates the kernel if need be."""
@@ -103,8 +112,7 @@ class Function(Handled):
         )
         with context.lock:
             if not self._compiled:
-                default = context.device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK]
-                record.max_dynamic_shared = max(default - compiled.shared_bytes, 0)
+                self._note_facts(compiled)
                 self._compiled = compiled._replace(binary=b"")
             if not record.programs[variant]:
                 variables = [self.module.variables[name].start for name in compiled.variables]
@@ -112,6 +120,27 @@ class Function(Handled):
                 program = context.backend.load(compiled, variables, self.describe)
                 record.programs[variant] = program
         return compiled
+
+    def _note_facts(self, compiled: CompiledKernel) -> None:
+        device, static = self.context.device, compiled.shared_bytes
+        usual = device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK]
+        values = {
+            FunctionAttribute.MAX_THREADS_PER_BLOCK: self.record.max_threads,
+            FunctionAttribute.SHARED_SIZE_BYTES: static,
+            FunctionAttribute.CONST_SIZE_BYTES: self.module.constant_bytes,
+            FunctionAttribute.LOCAL_SIZE_BYTES: compiled.local_bytes,
+            FunctionAttribute.NUM_REGS: _REGISTERS,
+            # CUB picks its host policy by this, so it must be what the kernels were built for.
+            FunctionAttribute.PTX_VERSION: self.module.code.record.target,
+            FunctionAttribute.BINARY_VERSION: device.capability,
+            FunctionAttribute.MAX_DYNAMIC_SHARED_SIZE_BYTES: max(usual - static, 0),
+            FunctionAttribute.PREFERRED_SHARED_MEMORY_CARVEOUT: -1,
+        }
+        for attribute, value in values.items():
+            self._facts.attributes[attribute] = value
+        most = device.attributes[Attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
+        self._facts.most_dynamic_shared = most - static
+        self.record.facts = address(self._facts)
 
     def publish(self, alias: int) -> None:
         """Let native code find it by that name too."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from runtime.backends.attributes import Attribute
+from runtime.core.function_facts import UNKNOWN, FunctionAttribute, recall_blocks, remember_blocks
 from runtime.libc import round_up
 
 if TYPE_CHECKING:
@@ -17,22 +18,24 @@ _WARP = 32
 def resident_blocks(function: Function, threads: int, dynamic_shared: int) -> int:
     limits = function.context.device.attributes
     shared = _fixed_shared(function) + dynamic_shared
-    if threads > function.record.max_threads or dynamic_shared > function.record.max_dynamic_shared:
-        return 0
+    if (blocks := recall_blocks(function.record, threads, dynamic_shared)) != UNKNOWN:
+        return blocks
     program = function.programs[0]
-    return min(
+    blocks = min(
         function.context.backend.resident_blocks(program, threads, dynamic_shared),
         limits[Attribute.MAX_BLOCKS_PER_MULTIPROCESSOR],
         limits[Attribute.MAX_THREADS_PER_MULTIPROCESSOR] // round_up(threads, _WARP),
         limits[Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] // max(shared, 1),
     )
+    remember_blocks(function.record, threads, dynamic_shared, blocks)
+    return blocks
 
 
 def available_shared(function: Function, blocks: int) -> int:
     """The dynamic shared memory that each of so many resident blocks can have."""
     total = function.context.device.attributes[Attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR]
     left = total // blocks - _fixed_shared(function)
-    return max(min(left, function.record.max_dynamic_shared), 0)
+    return max(min(left, function.attributes[FunctionAttribute.MAX_DYNAMIC_SHARED_SIZE_BYTES]), 0)
 
 
 def best_shape(function: Function, shared_for: Callable[[int], int], most: int) -> tuple[int, int]:

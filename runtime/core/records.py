@@ -6,6 +6,7 @@ from typing import Annotated
 from runtime.backends.attributes import LAST_ATTRIBUTE
 from runtime.backends.commands import Dim3
 from runtime.backends.contract import VARIANTS, Operations
+from runtime.concurrency import Opaque
 from runtime.native import Array, Record, i32, record, static, u32, u64
 
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
@@ -28,6 +29,8 @@ class EventState(IntEnum):
     UNRECORDED = 0
     RECORDED = 1
     CAPTURED = 2
+    SPARE = 3
+    """The application has destroyed it, and will get it again."""
 
 
 @record
@@ -61,6 +64,9 @@ class ContextRecord(Record):
     streams: int
     """A list that only grows, since it is read without a lock."""
     heap: int
+    spare_lock: Opaque
+    spare_events: Annotated[Array[int], 2]
+    """Lists of the untimed and of the timed."""
     max_grid: Dim3
     max_block: Dim3
 
@@ -91,6 +97,9 @@ class EventRecord(Record):
     state: u32
     context: int
     marker: int
+    timed: bool
+    next: int
+    """The next spare one."""
 
 
 @record
@@ -133,6 +142,7 @@ class FunctionRecord(Record):
     parameter_count: int
     parameter_bytes: int
     max_threads: int
-    max_dynamic_shared: int
+    facts: int
+    """Its `Facts`, once it has been translated."""
     required_block: Dim3
     """Zeros if any shape will do."""

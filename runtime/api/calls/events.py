@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from runtime.api.declare import also, api
+from runtime.api.hot.events import DISABLE_TIMING, INTERPROCESS
 from runtime.api.parameters import Current, Out
 from runtime.core.contexts import Context
 from runtime.core.events import Event
@@ -12,7 +13,7 @@ from runtime.core.streams import Stream
 from runtime.native import f32, u32
 from runtime.status import Status, require
 
-_DISABLE_TIMING, _INTERPROCESS, _ALL_FLAGS = 2, 4, 7
+_ALL_FLAGS = 7
 _RECORD_EXTERNAL = 1
 
 
@@ -24,9 +25,9 @@ def cudaEventCreate(context: Current) -> Out[Event]:
 @api
 @also("cuEventCreate")
 def cudaEventCreateWithFlags(context: Current, flags: u32) -> Out[Event]:
-    timed = not flags & _DISABLE_TIMING
-    require(flags <= _ALL_FLAGS and not (timed and flags & _INTERPROCESS))
-    return SharedEvent(context) if flags & _INTERPROCESS else Event(context, timed)
+    timed = not flags & DISABLE_TIMING
+    require(flags <= _ALL_FLAGS and not (timed and flags & INTERPROCESS))
+    return SharedEvent(context) if flags & INTERPROCESS else Event(context, timed)
 
 
 @api

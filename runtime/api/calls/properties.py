@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
+from functools import cache
 
 from runtime.api.declare import api
 from runtime.api.parameters import Pointer
@@ -25,25 +26,32 @@ _ADDED_IN_13 = " 130 131 133 134 139 140 143"
 
 @api
 def cudaGetDeviceProperties(properties: Pointer, device: Device) -> None:
-    _write(properties, device, _FIELDS.split())
+    _write(properties, device, _FIELDS)
 
 
 @api
 def cudaGetDeviceProperties_v2(properties: Pointer, device: Device) -> None:
-    _write(properties, device, (_FIELDS + _ADDED_IN_12).split(), reserved=63)
+    _write(properties, device, _FIELDS + _ADDED_IN_12, reserved=63)
 
 
 @api
 def cudaGetDeviceProperties_v3(properties: Pointer, device: Device) -> None:
-    fields = (_FIELDS + _ADDED_IN_12 + _ADDED_IN_13).split()
-    _write(properties, device, [field for field in fields if field[0] != "-"], reserved=56)
+    _write(properties, device, _FIELDS + _ADDED_IN_12 + _ADDED_IN_13, reserved=56, dropping="-")
 
 
-def _write(properties: int, device: Device, fields: list[str], reserved: int = 0) -> None:
+def _write(
+    properties: int, device: Device, listed: str, reserved: int = 0, dropping: str = ""
+) -> None:
     require(properties)
+    data = _packed(device, listed, reserved, dropping)
+    ctypes.memmove(properties, data, len(data))
+
+
+@cache
+def _packed(device: Device, listed: str, reserved: int, dropping: str) -> bytes:
+    fields = [field for field in listed.split() if field[0] != dropping]
     name, uuid, memory_bytes, *_ = device.description
     layout = "".join("N" if field[0] == "z" else "i" for field in fields)
     values = (device.attributes.get(int(field.lstrip("z-")), 0) for field in fields)
     whole = f"255sx16s12xN{layout}{4 * reserved}x"
-    data = struct.pack(whole, name.encode(), uuid, memory_bytes, *values)
-    ctypes.memmove(properties, data, len(data))
+    return struct.pack(whole, name.encode(), uuid, memory_bytes, *values)

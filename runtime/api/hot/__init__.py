@@ -4,10 +4,19 @@ A shortcut serves the common case and otherwise declines. The Python function of
 runs, so errors, first uses, captures and tracing are all dealt with there.
 """
 
-from runtime.api.hot import launches, memory, ordering, pointers, state, transfers
+from runtime.api.hot import (
+    events,
+    functions,
+    launches,
+    memory,
+    ordering,
+    pointers,
+    state,
+    transfers,
+)
 from runtime.native import Native
 
-MODULES = launches, memory, ordering, pointers, state, transfers
+MODULES = events, functions, launches, memory, ordering, pointers, state, transfers
 
 SHORTCUTS = {
     name: function

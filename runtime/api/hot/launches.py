@@ -2,10 +2,12 @@
 
 from runtime.api.hot.common import DECLINED, direct_stream
 from runtime.api.structures import DriverLaunchConfig, LaunchAttribute, Option, RuntimeLaunchConfig
-from runtime.backends.commands import Dim3
+from runtime.backends.attributes import Attribute
+from runtime.backends.commands import Dim3, Launch
 from runtime.core.encoding import encode, find_function
+from runtime.core.function_facts import recall_blocks
 from runtime.core.ordering import enqueue
-from runtime.core.records import FunctionRecord
+from runtime.core.records import DEVICES, ContextRecord, FunctionRecord
 from runtime.core.thread_record import CONFIGURATIONS, ThreadRecord
 from runtime.native import address, inline, native, sizeof, store, u32, u64
 from runtime.status import Status
@@ -62,6 +64,26 @@ def cudaLaunchKernel(
 
 
 @native
+def cudaLaunchCooperativeKernel(
+    thread: ThreadRecord,
+    function: int,
+    grid: u64,
+    grid_z: u32,
+    block: u64,
+    block_z: u32,
+    arguments: int,
+    shared_bytes: int,
+    stream: int,
+) -> int:
+    thread.launch.cooperative = True
+    status = cudaLaunchKernel(
+        thread, function, grid, grid_z, block, block_z, arguments, shared_bytes, stream
+    )
+    thread.launch.cooperative = False
+    return status
+
+
+@native
 def cuLaunchKernel(
     thread: ThreadRecord,
     function: int,
@@ -113,7 +135,17 @@ def _launch(
     thread.launch.shared_bytes = shared_bytes
     if encode(FunctionRecord.at(function), thread.launch, arguments, extra):
         return DECLINED
+    if thread.launch.cooperative and not _is_resident(FunctionRecord.at(function), thread.launch):
+        return DECLINED
     return DECLINED if enqueue(stream, thread.launch.head) else Status.SUCCESS
+
+
+@inline
+def _is_resident(function: FunctionRecord, launch: Launch) -> bool:
+    grid, block = launch.grid, launch.block
+    device = DEVICES.each[ContextRecord.at(function.context).ordinal]
+    each = recall_blocks(function, block.x * block.y * block.z, launch.shared_bytes)
+    return int(grid.x) * grid.y * grid.z <= each * device.attributes[Attribute.MULTIPROCESSOR_COUNT]
 
 
 @inline

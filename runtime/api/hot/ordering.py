@@ -1,49 +1,23 @@
-"""Shortcuts for events and for waiting."""
+"""Shortcuts for waiting, and for what else streams are given."""
 
 from runtime.api.hot.common import DECLINED, direct_stream, is_direct, outcome
+from runtime.backends.commands import HostCall, Kind
 from runtime.core.handles import is_live
 from runtime.core.ordering import (
-    await_event,
+    enqueue,
     finish_context,
     finish_stream,
-    reach_marker,
-    record_event,
     replay,
 )
 from runtime.core.records import (
     ContextRecord,
-    EventRecord,
-    EventState,
     ExecutableRecord,
     StreamRecord,
     Tag,
 )
 from runtime.core.thread_record import ThreadRecord
-from runtime.native import address, i32, inline, native, store, u32
+from runtime.native import address, i32, inline, local, native, sizeof, store
 from runtime.status import Status
-
-
-@native
-def cudaEventRecord(thread: ThreadRecord, event: EventRecord, handle: int) -> int:
-    stream = direct_stream(thread, handle)
-    if not address(stream) or not _is_plain(event) or event.context != stream.context:
-        return DECLINED
-    return DECLINED if record_event(stream, event) else Status.SUCCESS
-
-
-@native
-def cudaEventRecordWithFlags(
-    thread: ThreadRecord, event: EventRecord, handle: int, flags: u32
-) -> int:
-    return DECLINED if flags else cudaEventRecord(thread, event, handle)
-
-
-@native
-def cudaStreamWaitEvent(thread: ThreadRecord, handle: int, event: EventRecord, flags: u32) -> int:
-    stream = direct_stream(thread, handle)
-    if flags or not address(stream) or not _is_plain(event):
-        return DECLINED
-    return DECLINED if await_event(stream, event) else Status.SUCCESS
 
 
 @native
@@ -89,28 +63,15 @@ def cudaGraphLaunch(thread: ThreadRecord, executable: ExecutableRecord, handle: 
 
 
 @native
-def cudaEventSynchronize(thread: ThreadRecord, event: EventRecord) -> int:
-    return _reach(thread, event, True)
-
-
-@native
-def cudaEventQuery(thread: ThreadRecord, event: EventRecord) -> int:
-    return _reach(thread, event, False)
-
-
-@inline
-def _is_plain(event: EventRecord) -> bool:
-    live = is_live(address(event), Tag.EVENT)
-    return live and event.state != EventState.CAPTURED and is_direct(event.context)
+def cudaLaunchHostFunc(thread: ThreadRecord, handle: int, function: int, argument: int) -> int:
+    stream, request = direct_stream(thread, handle), local(HostCall)
+    request.head.kind, request.head.size = Kind.HOST_CALL, sizeof(HostCall)
+    request.function, request.argument = function, argument
+    if not function or not address(stream) or enqueue(stream, request.head):
+        return DECLINED
+    return Status.SUCCESS
 
 
 @inline
 def _finish(stream: StreamRecord, wait: bool) -> int:
     return outcome(stream.context, finish_stream(stream, wait)) if address(stream) else DECLINED
-
-
-@inline
-def _reach(thread: ThreadRecord, event: EventRecord, wait: bool) -> int:
-    if not thread.context or not _is_plain(event):
-        return DECLINED
-    return outcome(event.context, reach_marker(ContextRecord.at(event.context), event.marker, wait))

@@ -1,14 +1,12 @@
-"""Shortcuts for copies and fills in one dimension."""
+"""Shortcuts for copies and fills."""
 
 from runtime import libc
 from runtime.api.hot.common import DECLINED, UNSETTLED, direct_stream, outcome
 from runtime.backends.commands import Kind, Transfer
-from runtime.core.ordering import (
-    enqueue,
-)
+from runtime.core.ordering import enqueue
 from runtime.core.thread_record import ThreadRecord
 from runtime.core.transfer_rules import Manner, Way, prepare
-from runtime.native import address, inline, native, sizeof, u8, u32
+from runtime.native import address, inline, native, sizeof, u8, u32, u64
 from runtime.status import Status
 
 
@@ -72,12 +70,42 @@ def cuMemcpyDtoDAsync_v2(
 
 @native
 def cudaMemset(thread: ThreadRecord, target: int, value: u8, size: int) -> int:
-    return _fill(thread, target, value, size, Manner.BLOCKING, 0)
+    return _fill(thread, target, value, 1, size, Manner.BLOCKING, 0)
 
 
 @native
 def cudaMemsetAsync(thread: ThreadRecord, target: int, value: u8, size: int, stream: int) -> int:
-    return _fill(thread, target, value, size, Manner.ASYNCHRONOUS, stream)
+    return _fill(thread, target, value, 1, size, Manner.ASYNCHRONOUS, stream)
+
+
+@native
+def cuMemsetD32_v2(thread: ThreadRecord, target: int, value: u32, count: u64) -> int:
+    return _fill(thread, target, value, 4, count, Manner.BLOCKING, 0)
+
+
+@native
+def cuMemsetD32Async(thread: ThreadRecord, target: int, value: u32, count: u64, stream: int) -> int:
+    return _fill(thread, target, value, 4, count, Manner.ASYNCHRONOUS, stream)
+
+
+@native
+def cudaMemcpy2DAsync(
+    thread: ThreadRecord,
+    target: int,
+    target_pitch: u64,
+    source: int,
+    source_pitch: u64,
+    width: u64,
+    height: u64,
+    way: u32,
+    stream: int,
+) -> int:
+    if way > Way.DEFAULT or width > min(target_pitch, source_pitch):
+        return DECLINED
+    transfer = _begin(thread, Kind.COPY, target, width)
+    transfer.source.start, transfer.height = source, height
+    transfer.target.row_pitch, transfer.source.row_pitch = target_pitch, source_pitch
+    return _submit(thread, transfer, way, Manner.ASYNCHRONOUS, stream)
 
 
 @native
@@ -90,9 +118,19 @@ def _copy(
 
 
 @native
-def _fill(thread: ThreadRecord, target: int, value: u8, size: int, manner: int, stream: int) -> int:
-    transfer = _begin(thread, Kind.FILL, target, size)
-    transfer.pattern, transfer.pattern_bytes = value, 1
+def _fill(
+    thread: ThreadRecord,
+    target: int,
+    value: u32,
+    element: u64,
+    count: u64,
+    manner: int,
+    stream: int,
+) -> int:
+    if target % element or count * element // element != count:
+        return DECLINED
+    transfer = _begin(thread, Kind.FILL, target, count * element)
+    transfer.pattern, transfer.pattern_bytes = value, element
     return _submit(thread, transfer, Way.HOST_TO_DEVICE, manner, stream)
 
 
