@@ -13,8 +13,15 @@ SAMPLE = {
         "memory_shared",
         "texture_rounding",
         "wait_for_leavers",
+        "library_blas_vectors",
     ),
-    "gfx1201": ("device_assert", "groups_grid_sync", "memory_variables", "math_carries"),
+    "gfx1201": (
+        "device_assert",
+        "groups_grid_sync",
+        "memory_variables",
+        "math_carries",
+        "library_blas_lt",
+    ),
     "gfx942": (
         "call_virtual",
         "warp_votes",
@@ -22,7 +29,13 @@ SAMPLE = {
         "ptx_mma_warps",
         "fault_trap_ends_work",
     ),
-    "level-zero": ("api_memory", "api_launches", "groups_grid_sync", "warp_votes"),
+    "level-zero": (
+        "api_memory",
+        "api_launches",
+        "groups_grid_sync",
+        "warp_votes",
+        "library_blas_shapes",
+    ),
 }
 _EMULATED_SECONDS = 900
 

@@ -32,6 +32,7 @@ def variables_for(backend: str) -> dict[str, str]:
     backend = choose(backend)
     variables = {} if backend == "auto" else {"ZLUDA_BACKEND": backend}
     if backend == "rocm":
-        # Streams that share a hardware queue take turns. CUDA has 8 such queues, and HIP only 4.
-        variables["GPU_MAX_HW_QUEUES"] = os.environ.get("GPU_MAX_HW_QUEUES", "8")
+        # Streams that share a hardware queue take turns, and HIP has only 4. This leaves an
+        # application CUDA's 8, beside the default stream and the runtime's own.
+        variables["GPU_MAX_HW_QUEUES"] = os.environ.get("GPU_MAX_HW_QUEUES", "12")
     return variables

@@ -30,12 +30,12 @@ from runtime.native import (
 
 @record
 class Workspace(Record):
-    """A queue's device memory, which starts as zeros."""
+    """A queue's device memory."""
 
     grid: Annotated[Array[u8], 64]
     """For `grid.sync()`. It is cleared before each cooperative launch."""
     stop: int
-    """See `Preamble.stop`."""
+    """See `Preamble.stop`. It starts as 0."""
 
 
 GRID_BYTES = offset(Workspace, "stop")

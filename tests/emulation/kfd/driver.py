@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import mmap
 import os
 import signal
 import struct
@@ -140,7 +141,8 @@ class Client:
 
     def import_shared(self, arguments):
         region, arguments.flags = self._exports[arguments.name]
-        arguments.handle, arguments.offset = next(self._handles), 0
+        # Without an offset to map it at, the runtime does not learn which GPU owns it.
+        arguments.handle, arguments.offset = next(self._handles), mmap.PAGESIZE
         alias = region.alias(arguments.address, region.end - region.start)
         self._buffers[arguments.handle] = alias, None
 

@@ -17,11 +17,11 @@ from runtime.backends.gpu.driver.library import Library
 from runtime.backends.gpu.driver.state import DRIVER, Marker, Queue
 from runtime.backends.gpu.driver.table import Call
 from runtime.backends.gpu.driver.virtual import VirtualMemory
-from runtime.backends.gpu.launches import Program, Workspace
+from runtime.backends.gpu.launches import GRID_BYTES, Program, Workspace
 from runtime.concurrency import Pair
 from runtime.kernel_record import CompiledKernel
 from runtime.messages import say_once
-from runtime.native import address, live, offset, sizeof
+from runtime.native import address, live, offset, sizeof, u64
 from runtime.status import CudaError, Status, unsupported
 
 NATIVE = (launches, queues, transfers)
@@ -195,7 +195,7 @@ class Session(session.Session):
         device = self._device
         stream = device.driver.get(Call.CREATE_STREAM, table.NON_BLOCKING_STREAM)
         workspace = device.allocate(sizeof(Workspace), Memory.DEVICE, 1)
-        device.driver.call(Call.FILL_8, workspace, 0, sizeof(Workspace), stream)
+        device.driver.call(Call.FILL_8, workspace + GRID_BYTES, 0, sizeof(u64), stream)
         self._queues.append(
             queue := Queue(stream, device.selector, address(self.outcome), workspace)
         )
