@@ -13,7 +13,7 @@ from fatbin.container import Architecture, Entry, FormatError, Kind
 from runtime import cache, fingerprints
 from runtime.kernel_record import CompiledKernel, ModuleRecord
 from runtime.worker_client import WorkerLost
-from runtime.worker_protocol import Code, Failure, Question, Refusal, decode, encode
+from runtime.worker_protocol import SEND_SOURCE, Code, Failure, Question, Refusal, decode, encode
 
 __all__ = ["Failure", "Image", "Module", "TranslationFailure", "Translator", "no_ptx"]
 
@@ -181,9 +181,12 @@ class Translator:
     def _ask_translator(
         self, topic: str, source: Source | None, details: tuple[str | int, ...]
     ) -> Any:
-        question = Question(topic, source.code() if source else (), details)
+        question = Question(topic, (), details, source.key if source else "")
         try:
-            return decode(self._ask(encode(question)))
+            answer = self._ask(encode(question))
+            if source and answer == SEND_SOURCE:
+                answer = self._ask(encode(question._replace(source=source.code())))
+            return decode(answer)
         except WorkerLost as error:
             advice = "if the machine did not run out of memory, please report this"
             return Refusal(Failure.NO_TRANSLATOR.value, f"the translator stopped: {error}", advice)

@@ -9,6 +9,8 @@ from runtime import kernel_record
 MARK = b"\0\xffzluda\xff"
 """Starts a message. The worker's own output, such as LLVM's last words, shares the stream."""
 HEADER_BYTES = len(MARK) + 8
+SEND_SOURCE = b""
+"""The answer of a worker that does not hold the module that a question names."""
 
 
 class Failure(IntEnum):
@@ -35,6 +37,8 @@ class Question(NamedTuple):
     source: tuple[Code, ...]
     """The units of one module: several only after a device link."""
     details: tuple[str | int, ...]
+    key: str
+    """Names the source. That can be megabytes, so it is sent only after `SEND_SOURCE`."""
 
 
 class Refusal(NamedTuple):

@@ -167,3 +167,12 @@ def test_the_source_behind_a_line_of_ptx():
     line = text[: text.index(b"add.s32")].count(b"\n") + 1
     assert load(text).source_place(line) == "blur.cu:42"
     assert load(ptx()).source_place(line) == ""
+
+
+def test_a_module_is_sent_to_the_translator_once():
+    sizes = []
+    data = ptx(first=f"// {os.urandom(50_000).hex()}", second="")
+    module = load(data, ask=lambda question: sizes.append(len(question)) or worker.answer(question))
+    module.check("first", "cpu")
+    module.check("second", "cpu")
+    assert len(data) < sum(sizes) < 1.1 * len(data)

@@ -20,6 +20,7 @@ from fatbin.names import demangle
 from runtime.kernel_record import CompiledKernel, KernelRecord, ModuleRecord, Parameter
 from runtime.worker_protocol import (
     HEADER_BYTES,
+    SEND_SOURCE,
     Code,
     Failure,
     Question,
@@ -45,6 +46,9 @@ _RECURSION_LIMIT = 20_000
 _COLLECTION_THRESHOLDS = (200_000, 20, 100)
 """With Python's own, looking for cycles in the IR takes a third of the time."""
 
+_sources: dict[str, Source] = {}
+"""Those that were asked about last, the latest at the end."""
+
 
 class _NoPtx(Exception):
     """A cubin that was built without line information."""
@@ -57,8 +61,7 @@ class _Foresight:
         self._helpers = min(helpers, _MOST_HELPERS)
         self._lookaheads: dict[tuple[Source, str, int], Lookahead] = {}
 
-    def answer(self, encoded: bytes) -> bytes:
-        question: Question = decode(encoded)
+    def answer(self, question: Question) -> bytes:
         if question.topic != "compile" or not self._helpers:
             return _answer(question)
         with suppress(Exception):  # The question itself will meet the same trouble, and name it.
@@ -104,11 +107,7 @@ def serve(cores: int) -> None:
         question = questions.read(size)
         if not size or len(question) < size:
             os._exit(0)
-        channel.sendall(frame(foresight.answer(question)))
-
-
-def answer(encoded: bytes) -> bytes:
-    return _answer(decode(encoded))
+        channel.sendall(frame(answer(question, foresight.answer)))
 
 
 def _answer(question: Question) -> bytes:
@@ -128,6 +127,18 @@ def _answer(question: Question) -> bytes:
         message = f"the translator failed ({fault}): {detail}"
         result = Refusal(Failure.NO_TRANSLATOR.value, message, "this is a bug: please report it")
     return encode(result)
+
+
+def answer(encoded: bytes, answerer: Callable[[Question], bytes] = _answer) -> bytes:
+    question: Question = decode(encoded)
+    if question.key:
+        if not (source := _sources.pop(question.key, question.source)):
+            return SEND_SOURCE
+        _sources[question.key] = source
+        if len(_sources) > _INDEXED_MODULES:
+            del _sources[next(iter(_sources))]
+        question = question._replace(source=source)
+    return answerer(question)
 
 
 def _record(source: Source) -> ModuleRecord:
