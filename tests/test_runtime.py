@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runtime.backends.cpu.machine import usable_cores
+from runtime.backends.cpu.machine import describe, usable_cores
 from runtime.core.capability import choose_capability
 from runtime.ranges import Ranges
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
@@ -16,6 +16,8 @@ from tests.support.toolkit import PROGRAMS, build, source_file
 
 PROBE = r"""
 #include "api.h"
+#include <filesystem>
+#include <fstream>
 #include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
@@ -86,6 +88,22 @@ int main(int, char **words) {
         store<<<1, 1>>>(pinned(), 1);
         OK(cudaStreamSynchronize(0));
         break;
+    case 'p':
+        std::thread([] {
+            cpu_set_t one = {};
+            CPU_SET(sched_getcpu(), &one);
+            OK(sched_setaffinity(0, sizeof one, &one));
+            store<<<64, 1>>>(pinned(), 1);
+            FINISH();
+            for (auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
+                std::string name;
+                std::getline(std::ifstream(task.path() / "comm"), name);
+                cpu_set_t cores = {};
+                sched_getaffinity(stoi(task.path().filename().string()), sizeof cores, &cores);
+                if (name.find("zluda ") == 0) printf("%d\n", CPU_COUNT(&cores));
+            }
+        }).join();
+        break;
     case 'i':
         store<<<64, 1>>>(pinned(), 1);
         FINISH();
@@ -121,6 +139,29 @@ def test_streams_are_concurrent_on_one_core_too():
 @pytest.mark.parametrize(("listed", "answer"), [("", "100 0"), ("-1,0", "100 0"), ("0,7", "0 1")])
 def test_visible_devices_end_at_the_first_unknown_one(listed, answer):
     assert probe("devices", CUDA_VISIBLE_DEVICES=listed).stdout.startswith(answer)
+
+
+def test_the_cpu_can_be_split_into_devices_that_divide_its_memory():
+    assert probe("devices", ZLUDA_CPU_DEVICES="3").stdout.startswith("0 3 ")
+    chosen = probe("devices", ZLUDA_CPU_DEVICES="3", CUDA_VISIBLE_DEVICES="2, 0")
+    assert chosen.stdout.startswith("0 2 ")
+    whole = int(probe("memory").stdout.split()[0])
+    total, before, during, after = map(int, probe("memory", ZLUDA_CPU_DEVICES="4").stdout.split())
+    assert total == whole // 4 >= before == after == during + (64 << 20)
+
+
+def test_a_visible_device_can_be_named_by_the_start_of_its_uuid():
+    name = f"GPU-{describe()[0].uuid.hex()[:8]}"
+    assert probe("devices", CUDA_VISIBLE_DEVICES=name).stdout.startswith("0 1 ")
+
+
+def test_workers_have_the_cores_of_the_process_whichever_thread_starts_them():
+    assert set(probe("pinned").stdout.split()) == {str(len(os.sched_getaffinity(0)))}
+    assert set(probe("pinned", *one_core()).stdout.split()) == {"1"}
+
+
+def test_a_million_launches_and_100000_cycles_take_no_more_memory():
+    assert_passed(run(ZLUDA_RUN, build(PROGRAMS / "api_stress.cu"), "100000", timeout=600))
 
 
 def test_the_capability_can_be_set():

@@ -9,7 +9,7 @@ from runtime.backends.commands import Kind, signal
 from runtime.core import stream_values
 from runtime.core.contexts import Context
 from runtime.core.events import Event
-from runtime.core.graph_resources import Condition
+from runtime.core.graph_resources import Condition, GraphAllocation
 from runtime.core.graphs import Graph, Node, NodeKind, Work, identities
 from runtime.core.handles import Handled
 from runtime.core.records import ExecutableRecord, Tag
@@ -58,12 +58,14 @@ class Executable(Handled):
         self._record.context = context.handle
         self._last_launch = _LastLaunch(context, self._record)
         self._schedule: Schedule = []
+        self._leaves: dict[GraphAllocation, bool] = {}
 
     def prepare(self) -> Schedule:
         require(self._last_launch.alive, Status.CONTEXT_IS_DESTROYED)
         if not self._schedule:
             first, *others = self._schedule = schedule(self._steps(), self._disabled)
-            if isinstance(first, Run) and not others and not first.recorded:
+            self._leaves = _lasting_changes(self._graph)
+            if isinstance(first, Run) and not (others or first.recorded or self._leaves):
                 self._record.start, self._record.end = first.start, first.end
                 self._record.tag = Tag.EXECUTABLE
         return self._schedule
@@ -73,6 +75,8 @@ class Executable(Handled):
             raise stream.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
         for part in self.prepare():
             part.launch(stream)
+        for allocation, in_use in self._leaves.items():
+            allocation.in_use = in_use
 
     def change(self, original: Node, work: Work) -> None:
         self._twin(original).change(work)
@@ -89,6 +93,7 @@ class Executable(Handled):
 
     def update(self, graph: Graph) -> tuple[Mismatch, Node | None]:
         """Take the work of a graph of the same shape. Otherwise give the first difference."""
+        require(self._last_launch.alive, Status.CONTEXT_IS_DESTROYED)
         theirs, ours = graph.with_descendants(), self._graph.with_descendants()
         if [len(each.nodes) for each in theirs] != [len(each.nodes) for each in ours]:
             return Mismatch.TOPOLOGY_CHANGED, None
@@ -106,6 +111,9 @@ class Executable(Handled):
         for new, old in pairs:
             for thing in new.kept.keys() - old.kept.keys():
                 old.keep(thing)
+            stale = old.kept.keys() - new.kept.keys()
+            for thing in stale if stale and self._last_launch.is_reached() else ():
+                old.let_go(thing, old.kept[thing])
         self._outdate()
         return Mismatch.NONE, None
 
@@ -133,6 +141,17 @@ class Executable(Handled):
                 yield stream_values.write(condition.handle, 4, condition.default)
         yield from steps_of(self._graph, self._disabled)
         yield Work.of(signal(Kind.MARK, marker))
+
+
+def _lasting_changes(graph: Graph) -> dict[GraphAllocation, bool]:
+    """The allocations that a launch leaves in use, and those of other graphs that it frees."""
+    changes: dict[GraphAllocation, bool] = {}
+    for node in (node for each in graph.with_descendants() for node in each.in_order()):
+        if node.work.kind is NodeKind.MEM_ALLOC:
+            changes[node.work.details] = True
+        elif node.work.kind is NodeKind.MEM_FREE and not changes.pop(node.work.details, False):
+            changes[node.work.details] = False
+    return changes
 
 
 def _conditions(graph: Graph) -> list[Condition]:

@@ -59,7 +59,8 @@ class GraphAllocation(Allocation):
         start = memory.with_room(context, size, Memory.DEVICE)
         super().__init__(context, start, size, Memory.DEVICE)
         self._graphs = 0
-        self._freed = False
+        self.in_use = False
+        """A launch has left it to the application, and nothing has freed it since."""
         context.device.graph_memory.count(size)
         graph.keep(self)
 
@@ -68,21 +69,20 @@ class GraphAllocation(Allocation):
 
     def release(self, count: int) -> None:
         self._graphs -= count
-        if self._freed and not self._graphs and self in self.context.possessions:
+        if not self.in_use and not self._graphs and self in self.context.possessions:
             self.destroy()
 
     def allocating_work(self) -> Work:
-        self._freed = False
         return Work(NodeKind.MEM_ALLOC, details=self)
 
     def freeing_work(self, graph: Graph) -> Work:
         """For a node of that graph that frees it."""
         graph.keep(self)
-        self._freed = True
         return Work(NodeKind.MEM_FREE, details=self)
 
     def outlives_free(self) -> bool:
-        self._freed = True
+        require(self.in_use)
+        self.in_use = False
         return self._graphs > 0
 
     def forget(self) -> None:

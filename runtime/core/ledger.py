@@ -3,6 +3,7 @@
 import os
 import struct
 from _thread import allocate_lock
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -16,10 +17,13 @@ TICKET = struct.Struct(f"{NAME.size}sQQ")
 """The file, the page's position, and the serial number that the page must still start with."""
 HEADER_BYTES = 8
 
+_QUARANTINE = 1024
+"""So many pages are cancelled before the first is used again: others may still be waiting on it."""
+
 _lock = allocate_lock()
 _serials = count(1)
 _positions = count(0, PAGE)
-_spare: list[int] = []
+_spare: deque[int] = deque()
 
 
 @cache
@@ -30,21 +34,16 @@ def _file() -> SharedFile:
 def enter(content: bytes = b"") -> bytes:
     """Gives the ticket of a page that has this after its header, and then zeros."""
     with _lock:
-        file, position, serial = (
-            _file(),
-            _spare.pop() if _spare else next(_positions),
-            next(_serials),
-        )
+        position = _spare.popleft() if len(_spare) > _QUARANTINE else next(_positions)
+        file, serial = _file(), next(_serials)
     os.pwrite(file.descriptor, (_header(serial) + content).ljust(PAGE, b"\0"), position)
     return TICKET.pack(file.name, position, serial)
 
 
-def cancel(ticket: bytes, reusable: bool) -> None:
-    """A page that another process may have mapped is not `reusable`."""
+def cancel(ticket: bytes) -> None:
     position = TICKET.unpack(ticket)[1]
     os.pwrite(_file().descriptor, _header(0), position)
-    if reusable:
-        _spare.append(position)
+    _spare.append(position)
 
 
 def require_foreign(ticket: bytes) -> None:

@@ -34,7 +34,7 @@ def export(allocation: Allocation) -> bytes:
         if whole not in _tickets:
             handle = whole.context.backend.share(whole.start, whole.size)
             _tickets[whole] = ledger.enter(_ENTRY.pack(whole.size, handle, len(handle)))
-            whole.on_end = lambda: ledger.cancel(_tickets.pop(whole), reusable=True)
+            whole.on_end = lambda: ledger.cancel(_tickets.pop(whole))
         return _HANDLE.pack(_tickets[whole], allocation.start - whole.start, allocation.size)
 
 

@@ -241,6 +241,22 @@ void a_capture_uses_freed_memory_again() {
     OK(cudaGraphDestroy(graph));
 }
 
+void what_a_launch_allocates_outlives_the_graph() {
+    int *kept;
+    graph = capture([&] {
+        OK(cudaMallocAsync(&kept, 4 << 20, stream));
+        store<<<1, 1, 0, stream>>>(kept, 6);
+    });
+    cudaGraphExec_t executable = instantiate(graph);
+    run(executable);
+    OK(cudaFree(kept));
+    run(executable);
+    OK(cudaGraphExecDestroy(executable));
+    OK(cudaGraphDestroy(graph));
+    CHECK_EQUAL(fetch(kept), 6);
+    OK(cudaFree(kept));
+}
+
 void operations_on_words() {
     start_graph();
     CUstreamBatchMemOpParams write = {CU_STREAM_MEM_OP_WRITE_VALUE_32};
@@ -272,5 +288,6 @@ int main() {
     }
     the_runtimes_short_forms_of_copies();
     a_capture_uses_freed_memory_again();
+    what_a_launch_allocates_outlives_the_graph();
     operations_on_words();
 }

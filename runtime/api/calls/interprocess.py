@@ -56,8 +56,7 @@ def cudaIpcCloseMemHandle(_: Current, pointer: Pointer) -> None:
 def cudaIpcGetEventHandle(handle: InterprocessHandle, event: Event) -> None:
     if not isinstance(event, SharedEvent):
         raise CudaError(Status.INVALID_HANDLE)
-    event.exported = True
-    _write(handle, event.ticket)
+    _write(handle, event.page.ticket)
 
 
 @api

@@ -142,7 +142,11 @@ def _start_workers(arena: Arena, cores: int) -> None:
     pool.scratch = arena.scratch
     pool.serve = callback(session.serve_kernel)
     pool.collect = callback(session.collect)
-    if not workers.start_pool():
+    own_cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, machine.allowed_cores())  # New threads inherit it.
+    started = workers.start_pool()
+    os.sched_setaffinity(0, own_cores)
+    if not started:
         raise Unavailable("cannot start the CPU's worker threads\n  help: raise `ulimit -u`")
 
 

@@ -73,8 +73,13 @@ def _device_count() -> int:
     return int(text)
 
 
+def allowed_cores() -> set[int]:
+    """The main thread's. The one that happens to start the device may be pinned to one of them."""
+    return os.sched_getaffinity(os.getpid())
+
+
 def usable_cores(root: str = "") -> int:
-    cores = len(os.sched_getaffinity(0))
+    cores = len(allowed_cores())
     for group in _control_groups("cpu", root):
         names = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
         match " ".join(_read(f"{group}/{name}") for name in names).split():
