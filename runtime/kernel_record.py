@@ -32,6 +32,8 @@ class Fault(IntEnum):
     # Only `--check-memory` finds these.
     OUTSIDE_ALLOCATION = 8
     OUTSIDE_SHARED = 9
+    UNTRANSLATED_CALL = 10
+    """A call through a pointer to a function that was refused. The fault has the refused line."""
 
 
 class Relocation(NamedTuple):

@@ -14,6 +14,7 @@ CAUSES = {
     Fault.ASSERT: "an assertion failed",
     Fault.STACK_OVERFLOW: "its stack overflowed",
     Fault.BAD_CALL: "it called a pointer that is no function of that type",
+    Fault.UNTRANSLATED_CALL: "it called a function whose PTX is not supported",
     Fault.OUT_OF_MEMORY: "there is no memory for its blocks",
 }
 
@@ -32,7 +33,7 @@ def status_of(fault: int) -> int:
         return Status.ILLEGAL_ADDRESS
     if fault == Fault.MISALIGNED_ADDRESS:
         return Status.MISALIGNED_ADDRESS
-    if fault == Fault.BAD_CALL:
+    if fault in (Fault.BAD_CALL, Fault.UNTRANSLATED_CALL):
         return Status.INVALID_PC
     return Status.ASSERT if fault == Fault.ASSERT else Status.LAUNCH_FAILED
 
