@@ -37,13 +37,10 @@ def test_sample_on_emulated_gpu(device):
     check("sample", *launcher(device))
 
 
-def test_cache_is_kept_apart_from_that_of_native_runs(tmp_path):
-    compile_only = (
-        "from cupy.cuda import compiler; compiler.function.Module = type('', (), "
-        "{'load': print, '_set_mapping': id}); "
-        "compiler._compile_module_with_cache('__global__ void kernel() {}', arch='86')"
-    )
-    for before in ([], [ZLUDA_RUN]):
-        assert_passed(run(*before, array_libraries(), "-c", compile_only))
-    cached = [file.read_bytes() for file in (tmp_path / "kernels").iterdir()]
-    assert sorted(b"\x7fELF" in content for content in cached) == [False, True]
+def test_cache_keys_differ_from_those_of_native_runs():
+    """Without a device, only the part of the key that names the compiler can be had."""
+    script = "from cupy.cuda.compiler import _preprocess; print(_preprocess('', (), 86, 'nvrtc'))"
+    native, ours = (run(*before, array_libraries(), "-c", script) for before in ([], [ZLUDA_RUN]))
+    assert "NVIDIA" in native.stdout
+    assert ours.stdout.startswith(native.stdout)
+    assert ours.stdout != native.stdout
