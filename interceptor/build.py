@@ -38,8 +38,12 @@ interceptor.helper.main({kit!a}, *sys.argv[1:])
 """
 _BOOT_SCRIPT = """{guard}
 sys.pycache_prefix = {bytecode!a}
+import gc
+gc.disable()  # Nearly all that starting makes stays, so looking for garbage only costs time.
 import interceptor.boot
 interceptor.boot.start(*{arguments!a})
+gc.freeze()
+gc.enable()
 """
 
 

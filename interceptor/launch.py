@@ -72,9 +72,11 @@ def _add_gate(environment: dict[str, str], files: kit.Kit) -> None:
     name = os.path.basename(files.preloaded_gate)
     # LD_PRELOAD splits at spaces and has no quoting; a bare name is found on the library path.
     gate = name if " " in files.preloaded_gate else files.preloaded_gate
-    # One gate is enough under a nested `zluda-run`. It comes last, after a sanitizer.
+    # One gate is enough under a nested `zluda-run`.
     preloads = environment.get("LD_PRELOAD", "").split(":")
     others = [each for each in preloads if each and os.path.basename(each) != name]
-    environment["LD_PRELOAD"] = ":".join([*others, gate])
+    # AddressSanitizer asks the first library that has any for its options, and needs the gate's.
+    is_sanitized = any("asan" in os.path.basename(each) for each in others)
+    environment["LD_PRELOAD"] = ":".join([gate, *others] if is_sanitized else [*others, gate])
     theirs = environment.get("LD_LIBRARY_PATH")
     environment["LD_LIBRARY_PATH"] = f"{files.libraries}:{theirs}" if theirs else files.libraries

@@ -21,7 +21,7 @@ from runtime.cache import PRODUCT_ROOT, write_atomically
 PREFIX = "QX"
 
 _DESCRIBE = """
-import sys
+import gc, sys
 sys.path.append(sys.argv[1])
 import interceptor.boot
 files = [getattr(module, "__file__", "") for module in sys.modules.values()]

@@ -62,3 +62,9 @@ def test_a_python_program_sees_its_own_settings(tmp_path):
     (tmp_path / "mine.py").write_text("import ctypes; print(ctypes.CDLL('libcuda.so.1').cuInit(0))")
     settings = {"PYTHONPATH": tmp_path, "PYTHONHOME": os.path.realpath(sys.base_prefix)}
     assert run(ZLUDA_RUN, sys.executable, "-m", "mine", env=settings).stdout == "0\n"
+
+
+def test_a_preloaded_address_sanitizer_has_nothing_to_report():
+    sanitizer = run("g++", "-print-file-name=libasan.so").stdout.strip()
+    result = run(ZLUDA_RUN, subjects.program(), "squares", env={"LD_PRELOAD": sanitizer})
+    assert (result.returncode, result.stdout, result.stderr) == (0, "squares 0\n", "")
