@@ -24,7 +24,7 @@ _functions: dict[tuple[Context, str, Forms], Function] = {}
 
 
 class _Code(translation.Module):
-    """One kernel, which has no PTX."""
+    """One kernel, which has no PTX, and so no listing and no source lines."""
 
     def __init__(self, kernel: KernelRecord, forms: Forms) -> None:
         self.image = translation.Image("zluda's libraries", [])
@@ -39,6 +39,12 @@ class _Code(translation.Module):
         if isinstance(answer, Refusal):
             raise translation.TranslationFailure(f"cannot run the library kernel {name}", answer)
         return cast(CompiledKernel, answer)
+
+    def show(self, name: str, target: str, stage: str) -> str:
+        return ""
+
+    def source_place(self, line: int) -> str:
+        return ""
 
 
 def launch(

@@ -11,9 +11,11 @@ const size_t WORKSPACE_BYTES = 4 << 20;
 
 struct Layout {
     cublasLtMatrixLayoutOpaque_t storage;
-    Layout(cudaDataType type, int rows, int columns, int step, cublasLtOrder_t order = CUBLASLT_ORDER_COL) {
+    Layout(cudaDataType type, int rows, int columns, int step,
+           cublasLtOrder_t order = CUBLASLT_ORDER_COL) {
         BLAS(cublasLtMatrixLayoutInit(*this, type, rows, columns, step));
-        BLAS(cublasLtMatrixLayoutSetAttribute(*this, CUBLASLT_MATRIX_LAYOUT_ORDER, &order, sizeof order));
+        BLAS(cublasLtMatrixLayoutSetAttribute(*this, CUBLASLT_MATRIX_LAYOUT_ORDER, &order,
+                                              sizeof order));
     }
     operator cublasLtMatrixLayout_t() { return &storage; }
 };
@@ -24,7 +26,9 @@ template <class Element> struct Layer {
     cudaDataType type;
     cublasLtMatmulDesc_t product;
     Entries plain = mix(2, ::product(under(T, a.entries()), b.entries(), k), -1, c.entries());
-    Entries biased = [plain = plain, add = bias.entries()](int i, int j) { return plain(i, j) + add(i, 0); };
+    Entries biased = [plain = plain, add = bias.entries()](int i, int j) {
+        return plain(i, j) + add(i, 0);
+    };
 
     explicit Layer(cudaDataType type) : type(type) {
         BLAS(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
@@ -50,13 +54,16 @@ template <class Element> struct Layer {
         float alpha = 2, beta = -1;
         set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
         BLAS(cublasLtMatmulPreferenceCreate(&preference));
-        BLAS(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+        BLAS(cublasLtMatmulPreferenceSetAttribute(preference,
+                                                  CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                                                   &WORKSPACE_BYTES, sizeof WORKSPACE_BYTES));
-        BLAS(cublasLtMatmulAlgoGetHeuristic(lt, product, left, right, result, result, preference, 1, &choice, &count));
+        BLAS(cublasLtMatmulAlgoGetHeuristic(lt, product, left, right, result, result, preference, 1,
+                                            &choice, &count));
         BLAS(cublasLtMatmulPreferenceDestroy(preference));
         expect_equal(line, "count", count, 1);
-        BLAS(cublasLtMatmul(lt, product, &alpha, a.data(), left, b.data(), right, &beta, c.data(), result,
-                            d.data(), result, &choice.algo, workspace, WORKSPACE_BYTES, nullptr));
+        BLAS(cublasLtMatmul(lt, product, &alpha, a.data(), left, b.data(), right, &beta, c.data(),
+                            result, d.data(), result, &choice.algo, workspace, WORKSPACE_BYTES,
+                            nullptr));
     }
 };
 
@@ -89,10 +96,12 @@ void backward() {
     layer.run(CUBLASLT_EPILOGUE_GELU_AUX_BIAS);
     before.holds(biased), layer.d.holds(mapped(gelu, biased), 1e-3);
     layer.run(CUBLASLT_EPILOGUE_DGELU);
-    layer.d.holds([=](int i, int j) {
-        double x = biased(i, j).real();
-        return plain(i, j) * (gelu(x + 1e-6) - gelu(x - 1e-6)) / 2e-6;
-    }, 1e-3);
+    layer.d.holds(
+        [=](int i, int j) {
+            double x = biased(i, j).real();
+            return plain(i, j) * (gelu(x + 1e-6) - gelu(x - 1e-6)) / 2e-6;
+        },
+        1e-3);
 
     // Where the value was exactly 0, either bit is right.
     mask.download();
@@ -122,7 +131,8 @@ void by_rows() {
                                  turned.data(), by_columns, nullptr));
     turned.holds(under(T, c.entries()));
     EXPECT(cublasLtMatmul(lt, &plain, &one, a.data(), left, b.data(), left, &zero, c.data(), result,
-                          c.data(), result, nullptr, nullptr, 0, nullptr), CUBLAS_STATUS_INVALID_VALUE);
+                          c.data(), result, nullptr, nullptr, 0, nullptr),
+           CUBLAS_STATUS_INVALID_VALUE);
 }
 
 void attributes() {
@@ -130,12 +140,16 @@ void attributes() {
     int64_t step = 0;
     int32_t batches = 0;
     size_t size = 0;
-    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_LD, &step, sizeof step, &size));
+    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_LD, &step, sizeof step,
+                                          &size));
     EXPECT(step, 7), EXPECT(size, 8);
-    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, nullptr, 0, &size));
-    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batches, size, nullptr));
+    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, nullptr, 0,
+                                          &size));
+    BLAS(cublasLtMatrixLayoutGetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batches,
+                                          size, nullptr));
     EXPECT(batches, 1), EXPECT(size, 4);
-    EXPECT(cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_LD, &batches, 4), CUBLAS_STATUS_INVALID_VALUE);
+    EXPECT(cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_LD, &batches, 4),
+           CUBLAS_STATUS_INVALID_VALUE);
 }
 
 int main(int arguments, char **) {

@@ -5,7 +5,8 @@
 
 template <class Element, class Routine>
 void plain(Routine gemm, cublasOperation_t left, cublasOperation_t right, int m, int n, int k) {
-    Dense<Element> a(left == N ? m : k, left == N ? k : m), b(right == N ? k : n, right == N ? n : k);
+    Dense<Element> a(left == N ? m : k, left == N ? k : m),
+        b(right == N ? k : n, right == N ? n : k);
     Dense<Element> c(m, n);
     Element alpha = narrow<Element>({0.5, -1}), beta = narrow<Element>({-2, 0.25});
     BLAS(gemm(handle, left, right, m, n, k, &alpha, a, a.step, b, b.step, &beta, c, c.step));
@@ -14,7 +15,8 @@ void plain(Routine gemm, cublasOperation_t left, cublasOperation_t right, int m,
 }
 
 template <class Factor, class Result, class Scale>
-void mixed(cudaDataType factor, cudaDataType result, cublasComputeType_t compute, int m, int n, int k) {
+void mixed(cudaDataType factor, cudaDataType result, cublasComputeType_t compute, int m, int n,
+           int k) {
     Dense<Factor> a(k, m, 4), b(k, n, 4);
     Dense<Result> c(m, n, 4);
     Scale alpha = narrow<Scale>(2), beta = narrow<Scale>(-1);
@@ -25,9 +27,8 @@ void mixed(cudaDataType factor, cudaDataType result, cublasComputeType_t compute
 
 // The batches lie side by side, as the columns of one matrix.
 Entries batched(Entries a, Entries b, int n, int k, bool shares_b) {
-    return [=](int i, int j) {
-        return product(shifted(a, j / n * k), b, k)(i, shares_b ? j % n : j);
-    };
+    return
+        [=](int i, int j) { return product(shifted(a, j / n * k), b, k)(i, shares_b ? j % n : j); };
 }
 
 void batches() {
@@ -87,18 +88,23 @@ void mistakes() {
     Dense<float> a(8, 8);
     float one = 1;
     const int INVALID = CUBLAS_STATUS_INVALID_VALUE;
-    EXPECT(cublasSgemm(nullptr, N, N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4), CUBLAS_STATUS_NOT_INITIALIZED);
+    EXPECT(cublasSgemm(nullptr, N, N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4),
+           CUBLAS_STATUS_NOT_INITIALIZED);
     EXPECT(cublasSgemm(handle, N, N, -1, 4, 4, &one, a, 4, a, 4, &one, a, 4), INVALID);
     EXPECT(cublasSgemm(handle, N, N, 5, 4, 4, &one, a, 4, a, 4, &one, a, 5), INVALID);
     EXPECT(cublasSgemm(handle, N, T, 4, 5, 4, &one, a, 4, a, 4, &one, a, 4), INVALID);
-    EXPECT(cublasSgemm(handle, cublasOperation_t(7), N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4), INVALID);
+    EXPECT(cublasSgemm(handle, cublasOperation_t(7), N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4),
+           INVALID);
     EXPECT(cublasSgemm(handle, N, N, 4, 4, 4, nullptr, a, 4, a, 4, &one, a, 4), INVALID);
-    EXPECT(cublasSgemmStridedBatched(handle, N, N, 4, 4, 4, &one, a, 4, 0, a, 4, 0, &one, a, 4, 0, -1), INVALID);
+    EXPECT(
+        cublasSgemmStridedBatched(handle, N, N, 4, 4, 4, &one, a, 4, 0, a, 4, 0, &one, a, 4, 0, -1),
+        INVALID);
     EXPECT(cublasSgemm(handle, N, N, 0, 4, 4, &one, nullptr, 1, nullptr, 4, &one, nullptr, 1), 0);
-    EXPECT(cublasGemmEx(handle, N, N, 4, 4, 4, &one, a.data(), CUDA_R_16F, 4, a.data(), CUDA_R_32F, 4,
-                        &one, a.data(), CUDA_R_32F, 4, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+    EXPECT(cublasGemmEx(handle, N, N, 4, 4, 4, &one, a.data(), CUDA_R_16F, 4, a.data(), CUDA_R_32F,
+                        4, &one, a.data(), CUDA_R_32F, 4, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
            CUBLAS_STATUS_NOT_SUPPORTED);
-    EXPECT(strcmp(cublasGetStatusName(CUBLAS_STATUS_ALLOC_FAILED), "CUBLAS_STATUS_ALLOC_FAILED"), 0);
+    EXPECT(strcmp(cublasGetStatusName(CUBLAS_STATUS_ALLOC_FAILED), "CUBLAS_STATUS_ALLOC_FAILED"),
+           0);
     a.holds(a.entries());
 }
 
@@ -107,7 +113,8 @@ int main(int arguments, char **) {
     plain<float>(cublasSgemm, N, N, 70, 33, 19);
     plain<float>(cublasSgemm_64, T, N, 1, 17, 40);
     plain<cuComplex>(cublasCgemm, H, T, 11, 6, 9);
-    mixed<__nv_bfloat16, __nv_bfloat16, float>(CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, 20, 12, 16);
+    mixed<__nv_bfloat16, __nv_bfloat16, float>(CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, 20, 12,
+                                               16);
     mixed<int8_t, int, int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 20, 12, 32);
     batches();
     zero_factors();
@@ -119,7 +126,8 @@ int main(int arguments, char **) {
                 plain<double>(cublasDgemm, left, right, 13, 66, 5);
                 plain<cuDoubleComplex>(cublasZgemm, left, right, 7, 3, 5);
                 for (int shape = 0; shape < 8; shape++)
-                    plain<cuComplex>(cublasCgemm, left, right, shape & 1 ? 1 : 4, shape & 2 ? 1 : 3, shape & 4 ? 1 : 2);
+                    plain<cuComplex>(cublasCgemm, left, right, shape & 1 ? 1 : 4, shape & 2 ? 1 : 3,
+                                     shape & 4 ? 1 : 2);
             }
         plain<__half>(cublasHgemm, N, T, 16, 9, 8);
         plain<float>(cublasSgemm, T, T, 530, 300, 40);

@@ -85,7 +85,8 @@ void other_types() {
 
     Vector<__half> p(n), q(n);
     __half sum;
-    BLAS(cublasDotEx(handle, n, p.data(), CUDA_R_16F, 1, q.data(), CUDA_R_16F, 1, &sum, CUDA_R_16F, CUDA_R_32F));
+    BLAS(cublasDotEx(handle, n, p.data(), CUDA_R_16F, 1, q.data(), CUDA_R_16F, 1, &sum, CUDA_R_16F,
+                     CUDA_R_32F));
     NEAR(widen(sum), dot(p.entries(), q.entries(), n), 1e-2);
 }
 

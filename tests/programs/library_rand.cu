@@ -16,7 +16,8 @@ void expect(const char *what, int index, double actual, double expected, double 
 
 curandGenerator_t make(curandRngType_t kind, unsigned long long offset, bool on_host = false) {
     curandGenerator_t generator;
-    OK(on_host ? curandCreateGeneratorHost(&generator, kind) : curandCreateGenerator(&generator, kind));
+    OK(on_host ? curandCreateGeneratorHost(&generator, kind)
+               : curandCreateGenerator(&generator, kind));
     OK(curandSetPseudoRandomGeneratorSeed(generator, SEED));
     OK(curandSetGeneratorOffset(generator, offset));
     return generator;
@@ -44,7 +45,8 @@ void normal_numbers() {
     const int count = 256;
     curandGenerator_t generator = make(CURAND_RNG_PSEUDO_DEFAULT, 0);
     Array<float> numbers(count);
-    CHECK_EQUAL(curandGenerateNormal(generator, numbers.device, 3, 0, 1), CURAND_STATUS_LENGTH_NOT_MULTIPLE);
+    CHECK_EQUAL(curandGenerateNormal(generator, numbers.device, 3, 0, 1),
+                CURAND_STATUS_LENGTH_NOT_MULTIPLE);
     OK(curandGenerateNormal(generator, numbers.device, count, 10, 0.5));
     numbers.download();
     for (int i = 0; i < count; i += 2) {
@@ -65,14 +67,19 @@ void like_the_host(curandRngType_t kind) {
     Array<double> doubles(count), host_doubles(count);
     for (int round = 0; round < 2; round++) {
         for (auto each : {device, host}) OK(curandSetPseudoRandomGeneratorSeed(each, SEED + round));
-        OK(round ? curandGenerateLogNormal(device, singles.device, count, 1, 2) : curandGenerateUniform(device, singles.device, count - 1));
-        OK(round ? curandGenerateLogNormal(host, host_singles.host, count, 1, 2) : curandGenerateUniform(host, host_singles.host, count - 1));
-        OK(round ? curandGenerateNormalDouble(device, doubles.device, count, 1, 2) : curandGenerateUniformDouble(device, doubles.device, count));
-        OK(round ? curandGenerateNormalDouble(host, host_doubles.host, count, 1, 2) : curandGenerateUniformDouble(host, host_doubles.host, count));
+        OK(round ? curandGenerateLogNormal(device, singles.device, count, 1, 2)
+                 : curandGenerateUniform(device, singles.device, count - 1));
+        OK(round ? curandGenerateLogNormal(host, host_singles.host, count, 1, 2)
+                 : curandGenerateUniform(host, host_singles.host, count - 1));
+        OK(round ? curandGenerateNormalDouble(device, doubles.device, count, 1, 2)
+                 : curandGenerateUniformDouble(device, doubles.device, count));
+        OK(round ? curandGenerateNormalDouble(host, host_doubles.host, count, 1, 2)
+                 : curandGenerateUniformDouble(host, host_doubles.host, count));
         singles.download(), doubles.download();
         for (int i = 0; i < count; i++) {
             expect(round ? "log-normal" : "uniform", i, singles[i], host_singles[i], round * 1e-4);
-            expect(round ? "normal double" : "uniform double", i, doubles[i], host_doubles[i], round * 1e-12);
+            expect(round ? "normal double" : "uniform double", i, doubles[i], host_doubles[i],
+                   round * 1e-12);
         }
     }
     OK(curandDestroyGenerator(device));
@@ -106,7 +113,8 @@ void tabulated() {
         OK(curandGeneratePoisson(host, expected.host, count, 30));
         words.download();
         double sum = 0;
-        for (int i = 0; i < count; i++) expect("Poisson", i, words[i], expected[i]), sum += words[i];
+        for (int i = 0; i < count; i++)
+            expect("Poisson", i, words[i], expected[i]), sum += words[i];
         expect("Poisson's mean", kind, sum / count, 30, 0.15);
         for (auto each : {generator, host}) OK(curandDestroyGenerator(each));
     }
@@ -119,7 +127,8 @@ int main(int arguments, char **) {
     tabulated();
     if (arguments > 1) {
         bits<curandStateMRG32k3a>("MRG32k3a", CURAND_RNG_PSEUDO_MRG32K3A, 81920, 1);
-        for (auto kind : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_PHILOX4_32_10})
+        for (auto kind : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A,
+                          CURAND_RNG_PSEUDO_PHILOX4_32_10})
             like_the_host(kind);
     }
     curandGenerator_t generator;

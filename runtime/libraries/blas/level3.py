@@ -24,10 +24,8 @@ _GROUPED = "transas transbs ms ns ks alpha"
     " beta c c_type ldc c_stride batches compute algorithm",
 )
 def gemm(call: Call) -> None:
-    a, b = (
-        call.matrix("a", call.m, call.k, call.transa),
-        call.matrix("b", call.k, call.n, call.transb),
-    )
+    a = call.matrix("a", call.m, call.k, call.transa)
+    b = call.matrix("b", call.k, call.n, call.transb)
     c = call.matrix("c", call.m, call.n)
     _multiply(call, _scale(call), call.m, call.k, a, b, c)
 
@@ -42,18 +40,9 @@ def gemm_in_groups(call: Call) -> None:
     require(call.groups >= 0)
     size = i64 if call.is_wide else i32
     for group in range(call.groups):
-        call.m, call.n, call.k, call.lda, call.ldb, call.ldc, call.batches = (
-            _nth(size, array, group)
-            for array in (
-                call.ms,
-                call.ns,
-                call.ks,
-                call.ldas,
-                call.ldbs,
-                call.ldcs,
-                call.group_sizes,
-            )
-        )
+        for name in ("m", "n", "k", "lda", "ldb", "ldc"):
+            setattr(call, name, _nth(size, getattr(call, f"{name}s"), group))
+        call.batches = _nth(size, call.group_sizes, group)
         operations = _nth(i32, call.transas, group), _nth(i32, call.transbs, group)
         require(call.batches >= 0 and set(operations) <= set(Operation))
         call.transa, call.transb = map(Operation, operations)
@@ -115,10 +104,8 @@ def apply_triangle(call: Call) -> None:
 
 @routines("{S,D,C,Z}geam: transa transb m n alpha a lda beta b ldb c ldc")
 def geam(call: Call) -> None:
-    a, b = (
-        call.matrix("a", call.m, call.n, call.transa),
-        call.matrix("b", call.m, call.n, call.transb),
-    )
+    a = call.matrix("a", call.m, call.n, call.transa)
+    b = call.matrix("b", call.m, call.n, call.transb)
     c = call.matrix("c", call.m, call.n)
     require(all(each == c or each.start != c.start or not c.start for each in (a, b)))
     alpha, beta = call.scalar("alpha", call.element), call.scalar("beta", call.element)

@@ -14,8 +14,8 @@ using Entries = std::function<Number(int, int)>;
 inline int mismatches;
 inline cublasHandle_t handle;
 
-#define MISMATCH(...)                                                                             \
-    (fprintf(stderr, "line %d: ", line), fprintf(stderr, __VA_ARGS__), fputc('\n', stderr),       \
+#define MISMATCH(...)                                                                              \
+    (fprintf(stderr, "line %d: ", line), fprintf(stderr, __VA_ARGS__), fputc('\n', stderr),        \
      mismatches++)
 
 inline void expect_equal(int line, const char *text, long long actual, long long expected) {
@@ -34,7 +34,8 @@ inline bool expect_near(int line, Number actual, Number expected, double toleran
 }
 #define NEAR(...) expect_near(__LINE__, __VA_ARGS__)
 
-template <class T> constexpr bool is_complex = std::is_same_v<T, float2> || std::is_same_v<T, double2>;
+template <class T>
+constexpr bool is_complex = std::is_same_v<T, float2> || std::is_same_v<T, double2>;
 
 template <class T> Number widen(T value) {
     if constexpr (is_complex<T>) return {value.x, value.y};
@@ -43,7 +44,8 @@ template <class T> Number widen(T value) {
 }
 
 template <class T> T narrow(Number value) {
-    if constexpr (is_complex<T>) return {decltype(T::x)(value.real()), decltype(T::x)(value.imag())};
+    if constexpr (is_complex<T>)
+        return {decltype(T::x)(value.real()), decltype(T::x)(value.imag())};
     else if constexpr (std::is_class_v<T>) return T(float(value.real()));
     else return T(value.real());
 }
@@ -90,7 +92,8 @@ template <class T> struct Dense {
         for (int j = 0; j < columns; j++)
             for (int i = 0; i < step; i++) {
                 Number wanted = i < rows ? expected(i, j) : before(i, j);
-                if (!expect_near(line, widen(memory[i + j * step]), wanted, tolerance, i, j)) return;
+                if (!expect_near(line, widen(memory[i + j * step]), wanted, tolerance, i, j))
+                    return;
             }
     }
 };
@@ -142,7 +145,9 @@ inline Entries shifted(Entries a, int columns) {
 
 // `inside` in one triangle, and `outside` in the rest.
 inline Entries split(cublasFillMode_t fill, Entries inside, Entries outside) {
-    return [=](int i, int j) { return (fill == LOWER ? i >= j : i <= j) ? inside(i, j) : outside(i, j); };
+    return [=](int i, int j) {
+        return (fill == LOWER ? i >= j : i <= j) ? inside(i, j) : outside(i, j);
+    };
 }
 
 inline Entries with_diagonal(Entries a, std::function<Number(Number)> change) {
@@ -160,7 +165,8 @@ inline Entries hermitian(cublasFillMode_t fill, Entries a) {
 }
 
 inline Entries triangular(cublasFillMode_t fill, cublasDiagType_t diagonal, Entries a) {
-    return with_diagonal(split(fill, a, constant(0)), [=](Number x) { return diagonal == UNIT ? 1 : x; });
+    return with_diagonal(split(fill, a, constant(0)),
+                         [=](Number x) { return diagonal == UNIT ? 1 : x; });
 }
 
 // Far from singular, whichever triangle is used.
