@@ -40,7 +40,7 @@ test-install: $(VENV) $(NVCC)
 
 # On a machine with an NVIDIA GPU: holds the test programs to the real thing, and runs them
 # through --backend cuda.
-test-native: $(VENV) $(NVCC)
+test-native: $(VENV) $(NVCC) build/cuda/13/.cublas
 	$(BIN)/pytest --numprocesses auto tests/test_programs.py tests/test_programs_on_gpus.py --native
 
 lint: $(VENV)
@@ -52,6 +52,7 @@ lint: $(VENV)
 bench: $(VENV) $(NVCC)
 	$(BIN)/python -m bench.kernels
 	$(BIN)/python -m bench.overheads
+	$(BIN)/python -m bench.libraries
 
 setup: $(VENV) $(TOOLKITS)
 
@@ -67,4 +68,10 @@ build/cuda/%/.installed: | $(VENV)
 	$(PIP) install --no-deps --no-compile --upgrade --target $(@D) $(CUDA_$*)
 	@# nvcc 13 passes this macro one argument more than older headers take.
 	find $(@D) -name host_runtime.h -exec sed -i 's/define __cudaLaunch(fun)/define __cudaLaunch(fun, ...)/' {} +
+	touch $@
+
+# pip would replace the toolkit's folder, so cuBLAS is unpacked beside it and copied in.
+build/cuda/13/.cublas: $(NVCC)
+	$(PIP) install --no-deps --no-compile --upgrade --target build/cublas nvidia-cublas==13.1.2.11
+	cp -rlf build/cublas/nvidia $(@D)
 	touch $@
