@@ -98,9 +98,7 @@ class Function(Handled):
         if status:
             raise CudaError(status)
         if launch.cooperative:
-            grid, block = launch.grid, launch.block
-            most = occupancy.resident_blocks(self, block.x * block.y * block.z, launch.shared_bytes)
-            most *= self.context.device.attributes[Attribute.MULTIPROCESSOR_COUNT]
+            grid, most = launch.grid, occupancy.resident_grid(self, launch)
             require(grid.x * grid.y * grid.z <= most, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
         return launch
 

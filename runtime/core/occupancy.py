@@ -6,8 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from runtime.backends.attributes import Attribute
+from runtime.backends.commands import Launch
 from runtime.core.function_facts import UNKNOWN, FunctionAttribute, recall_blocks, remember_blocks
 from runtime.libc import round_up
+from runtime.status import require
 
 if TYPE_CHECKING:
     from runtime.core.functions import Function
@@ -29,6 +31,14 @@ def resident_blocks(function: Function, threads: int, dynamic_shared: int) -> in
     )
     remember_blocks(function.record, threads, dynamic_shared, blocks)
     return blocks
+
+
+def resident_grid(function: Function, shape: Launch) -> int:
+    """How many blocks of a launch the whole device holds."""
+    threads = shape.block.x * shape.block.y * shape.block.z
+    require(threads)
+    multiprocessors = function.context.device.attributes[Attribute.MULTIPROCESSOR_COUNT]
+    return resident_blocks(function, threads, shape.shared_bytes) * multiprocessors
 
 
 def available_shared(function: Function, blocks: int) -> int:

@@ -203,6 +203,13 @@ void both_describe_a_function() {
     OK(TWIN(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, &same, function, 256, (size_t)0, 0u));
     OK(TWIN(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, 256, (size_t)0));
     CHECK(blocks == device.maxThreadsPerMultiProcessor / 256 && same == blocks);
+    cudaLaunchAttribute single = {cudaLaunchAttributeClusterDimension};
+    single.val.clusterDim = {1, 1, 1};
+    const cudaLaunchConfig_t config = {1, 256, 0, nullptr, &single, 1};
+    int clusters = 0, largest = 0;
+    OK(TWIN(OccupancyMaxActiveClusters, &clusters, function, &config));
+    OK(TWIN(OccupancyMaxPotentialClusterSize, &largest, function, &config));
+    CHECK(clusters > 0 && clusters <= blocks * device.multiProcessorCount && largest > 0);
     OK(TWIN(OccupancyAvailableDynamicSMemPerBlock, &size, function, 4, 256));
     CHECK(size > device.sharedMemPerMultiprocessor / 5 && size <= device.sharedMemPerMultiprocessor / 4);
 }

@@ -21,6 +21,7 @@ from runtime.api.calls import (
     interprocess,
     launches,
     linking,
+    logs,
     managed,
     memory,
     modules,
@@ -43,6 +44,7 @@ from runtime.api.table import Export
 
 SUBJECTS = (
     errors,
+    logs,
     entry_points,
     devices,
     properties,

@@ -6,10 +6,11 @@ import ctypes
 
 from runtime.api.caller import Caller
 from runtime.api.calls.contexts import checked_cache_preference
+from runtime.api.calls.launches import shape_of
 from runtime.api.declare import also, api
 from runtime.api.hot.functions import describe
 from runtime.api.parameters import OptionalRef, Out, Pointer, Ref, lasting_text
-from runtime.api.structures import FunctionAttributes
+from runtime.api.structures import DriverLaunchConfig, FunctionAttributes, RuntimeLaunchConfig
 from runtime.core import occupancy
 from runtime.core.devices import Device
 from runtime.core.function_facts import FunctionAttribute
@@ -161,6 +162,22 @@ def cuOccupancyMaxPotentialBlockSize(
             function, _SHARED_BYTES_FOR_BLOCK(shared_for_block), most_threads
         )
     return occupancy.best_shape(function, lambda _: shared_bytes, most_threads)
+
+
+@api
+@also("cuOccupancyMaxPotentialClusterSize")
+def cudaOccupancyMaxPotentialClusterSize(function: Function, config: Pointer) -> Out[i32]:
+    require(config)
+    return 1
+
+
+@api
+@also("cuOccupancyMaxActiveClusters")
+def cudaOccupancyMaxActiveClusters(caller: Caller, function: Function, config: Pointer) -> Out[i32]:
+    """Every cluster is one block."""
+    require(config)
+    shape = shape_of((DriverLaunchConfig if caller.is_driver else RuntimeLaunchConfig).at(config))
+    return occupancy.resident_grid(function, shape)
 
 
 def _function_on(caller: Caller, kernel: Kernel, device: Device) -> Function:

@@ -112,6 +112,13 @@ def encode(caller: Caller, function: Function, shape: Launch, arguments: int, ex
         raise
 
 
+def shape_of(config: RuntimeLaunchConfig | DriverLaunchConfig) -> Launch:
+    shape = Launch(grid=config.grid, block=config.block, shared_bytes=config.shared_bytes)
+    for option in _options(config):
+        apply_option(shape, option.identifier, address(option.value))
+    return shape
+
+
 def apply_option(shape: Launch, option: int, value: int) -> None:
     match option:
         case Option.COOPERATIVE:
@@ -141,14 +148,16 @@ def _launch_with_options(
     arguments: int,
     extra: int,
 ) -> None:
-    shape = Launch(grid=config.grid, block=config.block, shared_bytes=config.shared_bytes)
     stream = caller.stream(config.stream)
-    events = []
-    for option in records_at(LaunchAttribute, config.attributes, config.attribute_count):
-        value = address(option.value)
-        apply_option(shape, option.identifier, value)
-        if option.identifier in (Option.PROGRAMMATIC_EVENT, Option.LAUNCH_COMPLETION_EVENT):
-            events.append(Event.of(load(u64, value)))
-    _launch(caller, function, shape, stream, arguments, extra)
+    events = [
+        Event.of(load(u64, address(option.value)))
+        for option in _options(config)
+        if option.identifier in (Option.PROGRAMMATIC_EVENT, Option.LAUNCH_COMPLETION_EVENT)
+    ]
+    _launch(caller, function, shape_of(config), stream, arguments, extra)
     for event in events:  # They may fire before the kernel ends, but need not.
         event.record_in(stream)
+
+
+def _options(config: RuntimeLaunchConfig | DriverLaunchConfig) -> list[LaunchAttribute]:
+    return records_at(LaunchAttribute, config.attributes, config.attribute_count)
