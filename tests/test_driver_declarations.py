@@ -23,7 +23,8 @@ _BINDINGS = {
         *("rocm-bindings-hip==10.0.0.0.1.2", "rocm-bindings-core==10.0.0.0.1.2"),
     ),
 }
-_NARROW = r"(?i)(unsigned ?)?(int|short|char)?|(hip|cu)(device|limit|memcpyKind|\w+attribute)(_t)?"
+_NARROW = r"(?i)(cu)?uint32_t|(unsigned ?)?(int|short|char)?"
+_NARROW += r"|(hip|cu)(device|limit|memcpyKind|\w+attribute)(_t)?"
 _ROW_FIELDS = {
     "srcXInBytes": 1,
     "srcY": 2,

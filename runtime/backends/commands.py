@@ -75,6 +75,7 @@ class Transfer(Record):
     source: Box
     pattern: u32
     pattern_bytes: u32
+    """In a copy: the payload is one aligned word, and the sender must not be held up."""
 
 
 @record

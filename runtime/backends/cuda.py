@@ -75,6 +75,8 @@ TABLE = Table(
         Call.FILL_8: "cuMemsetD8Async",
         Call.FILL_16: "cuMemsetD16Async",
         Call.FILL_32: "cuMemsetD32Async",
+        Call.WRITE_32: "cuStreamWriteValue32_v2",
+        Call.WRITE_64: "cuStreamWriteValue64_v2",
     },
     unified_memory=4,
     copy_direction=0,

@@ -76,6 +76,8 @@ TABLE = Table(
         Call.FILL_8: "hipMemsetD8Async",
         Call.FILL_16: "hipMemsetD16Async",
         Call.FILL_32: "hipMemsetD32Async",
+        Call.WRITE_32: "hipStreamWriteValue32",
+        Call.WRITE_64: "hipStreamWriteValue64",
     },
     unified_memory=11,
     copy_direction=4,

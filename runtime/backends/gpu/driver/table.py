@@ -74,6 +74,8 @@ class Call(IntEnum):
     FILL_8 = auto()
     FILL_16 = auto()
     FILL_32 = auto()
+    WRITE_32 = auto()
+    WRITE_64 = auto()
 
 
 class Table(NamedTuple):

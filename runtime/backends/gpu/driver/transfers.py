@@ -4,7 +4,7 @@ from runtime import libc
 from runtime.backends.commands import MAX_PAYLOAD, Box, Transfer
 from runtime.backends.gpu.driver.state import DRIVER, Queue, function
 from runtime.backends.gpu.driver.table import PORTABLE_AND_MAPPED, UNTIMED_EVENT, Call, RowCopy
-from runtime.native import address, call, i32, inline, local, native, sizeof
+from runtime.native import address, call, i32, inline, load, local, native, sizeof, u32, u64
 from runtime.status import Status
 
 _HALF = 8 * MAX_PAYLOAD
@@ -19,6 +19,8 @@ def copy_bytes(stream: int, target: int, source: int, size: int) -> i32:
 
 @native
 def copy(queue: Queue, transfer: Transfer) -> i32:
+    if transfer.pattern_bytes and not _write_word(queue.stream, transfer):
+        return Status.SUCCESS
     if not transfer.source.start:
         libc.pthread_mutex_lock(queue.staging.lock)
         error = _copy_payload(queue, transfer)
@@ -83,6 +85,15 @@ def _fill_slice(stream: int, transfer: Transfer, z: int) -> i32:
         error = _copy_slice(stream, doubling, 0)
         filled *= 2
     return error
+
+
+@inline
+def _write_word(stream: int, transfer: Transfer) -> i32:
+    """A copy to the host's memory would wait for the stream. Managed memory may refuse this."""
+    payload, target = address(transfer) + sizeof(Transfer), transfer.target.start
+    if transfer.width == sizeof(u32):
+        return i32(call(function(Call.WRITE_32), stream, target, load(u32, payload), 0))
+    return i32(call(function(Call.WRITE_64), stream, target, load(u64, payload), 0))
 
 
 @inline
