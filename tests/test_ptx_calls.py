@@ -216,6 +216,7 @@ def test_a_function_that_cannot_be_lowered_fails_only_if_a_pointer_reaches_it():
     failed = launch(HEADER + POINTERS.replace("CHOICES", "3"))
     assert failed.returncode
     assert "cuMemcpyDtoH_v2 returned" in failed.stderr
+    assert "a function whose PTX is not supported" in failed.stderr
 
 
 def unit(number, rest):

@@ -66,7 +66,7 @@ def _lower(module: PtxModule, name: str, body_text: Callable[[PtxFunction], str]
                 raise
             failures[function] = error
             program.functions[function].blocks.clear()
-            trap = Builder(program.functions[function]).emit(Op.TRAP, attr=Fault.BAD_CALL)
+            trap = Builder(program.functions[function]).emit(Op.TRAP, attr=Fault.UNTRANSLATED_CALL)
             trap.line = error.line
     # A function that only a pointer can reach may never be called, so it fails only if it is.
     for function in program.called_directly():
