@@ -63,7 +63,7 @@ class Test(IntEnum):
 
 def write(word: int, size: int, value: int) -> Work:
     _holder(word, size)
-    copy = Transfer((Kind.COPY,), size, 1, 1, (word,))
+    copy = Transfer((Kind.COPY,), size, 1, 1, (word,), pattern_bytes=size)
     return Work.of(with_payload(copy, value.to_bytes(size, "little")).head)
 
 
