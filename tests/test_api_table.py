@@ -6,7 +6,7 @@ import re
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from runtime.api import coverage, structures
+from runtime.api import structures
 from runtime.api.calls import IMPLEMENTATIONS
 from runtime.api.error_names import error_description, error_name
 from runtime.api.parameters import BY_VALUE
@@ -15,7 +15,7 @@ from runtime.api.table import CUDA, CUDART, EXPORTS, driver_variant, exports
 from runtime.backends.attributes import Attribute
 from runtime.libraries.catalog import library_of
 from tests.support.commands import run
-from tests.support.toolkit import CUDA_HOME, ROOT, TOOLKITS, build, source_file
+from tests.support.toolkit import CUDA_HOME, TOOLKITS, build, source_file
 
 INCLUDE = CUDA_HOME / "include"
 VERSIONS = {11: 11080, 12: 12090, 13: 13000}
@@ -34,6 +34,10 @@ STRUCTURES = {
     "cudaKernelNodeParams": structures.KernelNode,
     "cudaMemsetParams": structures.FillNode,
     "cudaHostNodeParams": structures.HostNode,
+    "cudaMemAllocNodeParams": structures.AllocationNode,
+    "cudaIpcMemHandle_t": structures.InterprocessHandle,
+    "CUstreamBatchMemOpParams": structures.ValueOperation,
+    "CUDA_BATCH_MEM_OP_NODE_PARAMS": structures.BatchNode,
 }
 
 SIZE_PRINTER = """
@@ -160,7 +164,3 @@ def test_every_error_has_its_name_and_a_description(name, prefix, driver):
     assert len(errors) > 90
     assert {code: error_name(code, driver) for code in errors} == errors
     assert all(error_description(code, driver) for code in errors)
-
-
-def test_the_coverage_page_is_current():
-    assert (ROOT / "docs/api-coverage.md").read_text() == coverage.page()

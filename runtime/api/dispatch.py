@@ -7,6 +7,7 @@ from typing import Any
 
 from runtime.api import calls, hot
 from runtime.api.caller import Caller
+from runtime.api.calls.logs import log_failure
 from runtime.api.entry import ROUTES
 from runtime.api.signature import adapt
 from runtime.api.table import CUDA, CUDART, EXPORTS, Export
@@ -89,8 +90,10 @@ def _run(caller: Caller, adapter: Callable[[Caller], int]) -> int:
         from runtime.libraries.catalog import LIBRARIES
 
         return LIBRARIES[export.library].error(status)
-    if export.library == CUDART and status != Status.NOT_READY:
-        caller.thread.record.last_error = status
+    if status != Status.NOT_READY:
+        log_failure(export, status)
+        if export.library == CUDART:
+            caller.thread.record.last_error = status
     return status
 
 
