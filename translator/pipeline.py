@@ -1,5 +1,7 @@
 """A kernel's whole way from PTX to a device's binary, and a look at each stage of it."""
 
+from weakref import WeakKeyDictionary
+
 from runtime.kernel_record import CompiledKernel
 from translator.ir.printing import print_function
 from translator.lower import lower_kernel, sketch_kernel
@@ -10,8 +12,19 @@ from translator.targets.target import Target
 TARGETS: dict[str, Target] = {**cpu.TARGETS, **amdgpu.TARGETS, **nvptx.TARGETS, **spirv.TARGETS}
 
 
+_reusable: WeakKeyDictionary[PtxModule, dict[tuple[str, str, int], CompiledKernel]]
+_reusable = WeakKeyDictionary()
+"""Binaries that serve variants which have not been asked for yet."""
+
+
 def compile_kernel(module: PtxModule, name: str, target: str, variant: int) -> CompiledKernel:
-    return TARGETS[target].translate(lower_kernel(module, name), variant).compile()
+    spare = _reusable.setdefault(module, {})
+    if compiled := spare.pop((name, target, variant), None):
+        return compiled
+    translation = TARGETS[target].translate(lower_kernel(module, name), variant)
+    compiled = translation.compile()
+    spare.update({(name, target, other): compiled for other in translation.alike})
+    return compiled
 
 
 def check_kernel(module: PtxModule, name: str, target: str) -> None:

@@ -17,13 +17,13 @@ def compile_ahead(
     paths: Iterable[str], target: str, capability: int | None, all_shapes: bool, folder: str | None
 ) -> Compilation:
     described = find_target(target)
-    usual, *others = described.variants
+    usual, *others = described.variants[: None if all_shapes else described.usual]
     kit.current()  # A first run would otherwise build it. This also refuses an unsafe cache.
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
 
     def translate(module: Module, name: str) -> bytes:
-        for variant in others if all_shapes else ():
+        for variant in others:
             module.kernel(name, target, variant)
         binary = module.kernel(name, target, usual).binary
         return binary if folder is not None else b""

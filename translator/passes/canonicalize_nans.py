@@ -39,13 +39,22 @@ def canonicalize_nans(function: Function) -> None:
             flags[user].args = [*condition, *map(flag, _carried(user))]
             flags[user].blocks = list(user.blocks)
             builder.block.instructions.append(flags[user])
-        elif user.op not in _BLIND and user.op not in _CARRIERS and user.attr is not ANY_NAN:
+        elif user.op not in _CARRIERS and not _is_blind(user, uses):
             user.args = [
                 _canonical(builder, value, flag(value)) if value in computed else value
                 for value in user.args
             ]
 
     rewrite(function, rule)
+
+
+def _is_blind(user: Instruction, uses: dict[Value, list[Instruction]]) -> bool:
+    """A shuffle is, if its result goes only into arithmetic, as in a warp's sum."""
+    if user.op in (Op.SHUFFLE, Op.BITCAST) and user.attr is not ANY_NAN:
+        return all(
+            each.op is not Op.SHUFFLE and _is_blind(each, uses) for each in uses.get(user, ())
+        )
+    return user.op in _BLIND or user.attr is ANY_NAN
 
 
 def _carries(instruction: Instruction) -> bool:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:  # `zluda check` needs no LLVM, so targets import it only to m
 class Translation(ABC):
     """A kernel on its way to a binary. Making one runs the IR's passes, on the kernel itself."""
 
+    alike: Sequence[int] = ()
+    """The variants that would give the same binary."""
+
     @abstractmethod
     def optimised(self) -> str:
         """What the code generator is given, as text."""
@@ -48,3 +51,5 @@ class Target(NamedTuple):
     """The forms of a kernel that launches may need, the usual one first."""
     check: Callable[[Kernel], None] = lambda kernel: check_memory(kernel.entry)
     """Refuses what `translate` would. All else that the front end accepts can be emitted."""
+    usual: int = 1
+    """How many of the variants cover nearly all launches."""

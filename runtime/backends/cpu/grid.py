@@ -10,7 +10,7 @@ TILES = 0
 NARROW = 6
 """This and the next five: any other block with such rows."""
 LONG_ROWS = 12
-"""Rows are a multiple of 64. Nearly every launch's are, so this is compiled ahead of time."""
+"""Rows are a multiple of 64."""
 ROWS = 13
 """Rows are a multiple of 32."""
 LINE = 14

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from runtime.backends.cpu.grid import CHECKED, LONG_ROWS, PADDED
+from runtime.backends.cpu.grid import CHECKED, PADDED
 from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
@@ -11,7 +11,7 @@ from translator.link import link_image
 from translator.passes.leave_flushing import leave_flushing_to_processor
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
-from translator.targets.cpu.choose_layout import choose_layout
+from translator.targets.cpu.choose_layout import WHOLE_ROWS, choose_layout
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
@@ -34,7 +34,7 @@ class CpuKernel(ThroughLlvm):
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
-        layout = choose_layout(kernel.entry, kind, self.processor)
+        layout, self.alike = choose_layout(kernel.entry, kind, self.processor)
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():
             tidy(function)
@@ -86,5 +86,5 @@ def _check(kernel: Kernel) -> None:
     check_memory(kernel.entry)
 
 
-_KINDS = sorted(range(CHECKED), key=lambda kind: kind != LONG_ROWS)
-TARGETS = {"cpu": Target(CpuKernel, ".cpu.bin", _KINDS, _check)}
+_KINDS = list(dict.fromkeys([*WHOLE_ROWS, *range(CHECKED)]))
+TARGETS = {"cpu": Target(CpuKernel, ".cpu.bin", _KINDS, _check, len(WHOLE_ROWS))}

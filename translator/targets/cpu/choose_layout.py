@@ -1,6 +1,8 @@
 """Picks the warps that suit a kernel best, of those that it cannot tell from CUDA's."""
 
-from runtime.backends.cpu.grid import ANY_SHAPE, LONG_ROWS, NARROW, PADDED
+from collections.abc import Sequence
+
+from runtime.backends.cpu.grid import ANY_SHAPE, LONG_ROWS, NARROW, PADDED, ROWS, TILES
 from runtime.backends.cpu.warp import SECTION, WIDEST
 from runtime.kernel_record import LANES
 from translator.analysis.waiting import waiting_loops
@@ -14,24 +16,31 @@ from translator.targets.layout import symbols_in
 
 _WARP_OPERATIONS = {Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC, Op.ACTIVE_MASK, Op.SERVICE, Op.NATIVE}
 _BARRIERS = {Op.BARRIER, Op.BARRIER_COUNT}
-_LONGEST_WIDE = 800
-"""Instructions. Twice the lanes hide latency, but take nearly twice as long to compile."""
+WHOLE_ROWS = LONG_ROWS, ROWS, TILES + 5, NARROW + 5
+"""The kinds of block whose rows are a multiple of 32."""
+_ALIKE_IN_WARPS = (ROWS, LONG_ROWS), (NARROW + 5, TILES + 5), (ANY_SHAPE, PADDED)
+_SHORT = 800
+"""Instructions. A longer kernel is not worth compiling again, or for twice the lanes."""
 _MOST_RUNS = 4
 """Each run of a warp's lanes costs scalar work of its own."""
 
 
-def choose_layout(entry: Function, kind: int, processor: Processor) -> Layout:
+def choose_layout(entry: Function, kind: int, processor: Processor) -> tuple[Layout, Sequence[int]]:
+    """The layout, and all kinds of block that are sure to get the same."""
     functions = entry.reachable()
     everything = [each for function in functions for each in function.instructions()]
+    if kind in WHOLE_ROWS and len(everything) > _SHORT:
+        return Layout(ROWS), WHOLE_ROWS
     if kind >= ANY_SHAPE or any(map(_knows_its_warp, everything)):
-        return Layout(ANY_SHAPE if kind == PADDED else kind)
-    is_short = processor.avx512 and len(everything) <= _LONGEST_WIDE
+        alike = next((kinds for kinds in _ALIKE_IN_WARPS if kind in kinds), [kind])
+        return Layout(alike[0]), alike
+    is_short = processor.avx512 and len(everything) <= _SHORT
     width, row = WIDEST if is_short else LANES, Layout(kind).row
     shares = symbols_in(functions, Space.SHARED) or any(each.op in _BARRIERS for each in everything)
     if row and row < width and not shares and len(functions) == 1 and _spans_blocks(entry, row):
-        return Layout(kind, width, width // row)
+        return Layout(kind, width, width // row), [TILES + kind % NARROW, NARROW + kind % NARROW]
     fills_wide = kind == LONG_ROWS or (kind < NARROW and (row or 0) * _MOST_RUNS >= WIDEST)
-    return Layout(kind, width if fills_wide else LANES)
+    return Layout(kind, width if fills_wide else LANES), [kind]
 
 
 def _knows_its_warp(instruction: Instruction) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from runtime.kernel_record import LANES
-from translator.ir import F32, I8, I16, I32, Constant, FloatMode, Instruction, Op, Rounding
+from translator.ir import F32, I8, I16, I32, Constant, FloatMode, Instruction, Op, Rounding, Value
 from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
 from translator.targets.cpu.processor import Processor
@@ -18,6 +18,7 @@ _DIRECTED = {
     Op.SQRT: "sqrt",
     Op.FMA: "vfmadd",
 }
+_RANGE_CONTROL = {Op.FMIN: 4, Op.FMAX: 5}
 _ROUNDING_CONTROL = {Rounding.DOWN: 9, Rounding.UP: 10, Rounding.ZERO: 11}
 
 
@@ -36,6 +37,8 @@ def emit_arithmetic(
     mode = instruction.attr
     if instruction.op is Op.DOT_BYTES:
         return _dot_bytes(out, processor, *mode, *operands)
+    if instruction.op in _RANGE_CONTROL and processor.avx512 and operands[0].lanes > 1:
+        return _extreme(out, instruction, operands)
     if instruction.op is Op.RECIPROCAL_SQRT:
         return _reciprocal_sqrt(out, *operands)
     if instruction.op is Op.FLOAT_TO_HALF and operands[0].lanes == 1:
@@ -62,6 +65,25 @@ def _reciprocal_sqrt(out: Writer, square: Operand) -> Operand:
     error = out.intrinsic("fma", out.binary("fmul", square, rough), rough, minus_one)
     refined = out.intrinsic("fma", out.binary("fmul", rough, minus_half), error, rough)
     return out.select(out.compare("ord", error, error), refined, rough)  # 0 and infinity are exact.
+
+
+def _extreme(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:
+    """`vrange` prefers a number only to a quiet NaN, and makes a signalling one quiet."""
+    type = instruction.type
+    name = f"llvm.x86.avx512.mask.range.{'ps' if type is F32 else 'pd'}.512"
+    control, current_rounding = constant(I32, _RANGE_CONTROL[instruction.op]), constant(I32, 4)
+
+    def extreme(a: Operand, b: Operand) -> Operand:
+        every = constant(INTEGERS[a.lanes], -1)
+        return out.call(name, type, a.lanes, a, b, control, a, every, current_rounding)
+
+    def quiet(value: Value, operand: Operand) -> Operand:
+        is_quiet = (
+            value.real == value.real if isinstance(value, Constant) else value.op in _RANGE_CONTROL
+        )
+        return operand if is_quiet else by_register(out, [operand, operand], 512, extreme)
+
+    return by_register(out, list(map(quiet, instruction.args, operands)), 512, extreme)
 
 
 def _dot_bytes(
