@@ -1,43 +1,57 @@
-"""Times everyday kernels under zluda-run beside their OpenCL twins on Intel's runtime and PoCL."""
+"""Times kernels under zluda-run beside their OpenCL twins on Intel's runtime and PoCL."""
 
 import argparse
 import statistics
+from collections.abc import Iterable
+from pathlib import Path
 
-from bench.sides import OURS, Trial, opencl_sides
-from bench.workloads import TUNED
+from bench.chart import draw
+from bench.sides import OURS, Trial, held_to_avx2, opencl_sides
+from bench.workloads import LATE, TENSOR, TUNED
+
+_ALL = {**TUNED, **LATE, **TENSOR}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.kernels", description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="NAME", help="part of a kernel's name")
-    parser.add_argument("--only", choices=("ours", "peers"), help="time nothing else")
+    parser.add_argument("--avx2", action="store_true", help="hold every side to AVX2")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the speed-ups as SVG")
     parser.add_argument("--rounds", type=int, default=3, help="processes for each side and kernel")
-    parser.add_argument("--seconds", type=float, default=0.2, help="of repeats in each process")
+    parser.add_argument("--seconds", type=float, default=0.1, help="of repeats in each process")
     options = parser.parse_args()
-    kernels = [name for name in TUNED if any(part in name for part in options.filters or [""])]
+    kernels = [name for name in _ALL if any(part in name for part in options.filters or [""])]
     if not kernels:
-        parser.error(f"no such kernel; there are {', '.join(TUNED)}")
-    sides = [] if options.only == "peers" else [OURS]
-    sides += [] if options.only == "ours" else opencl_sides()
+        parser.error(f"no such kernel; there are {', '.join(_ALL)}")
+    sides = [OURS, *opencl_sides()]
+    sides = list(map(held_to_avx2, sides)) if options.avx2 else sides
 
-    headings = [f"{side.name} ms" for side in sides]
-    print_row("kernel", headings if options.only else [*headings, "speed-up"])
-    speed_ups = []
+    print_row("kernel", [*(f"{side.name} ms" for side in sides), "speed-up"])
+    speed_ups = {}
     for kernel in kernels:
-        times = Trial(kernel, TUNED[kernel](1)).compare(sides, options.rounds, options.seconds)
-        cells = [f"{seconds * 1e3:.2f}" for seconds in times.values()]
-        if not options.only:
-            ours = times.pop(OURS.name)
-            speed_ups.append(min(times.values()) / ours)
-            cells.append(f"{speed_ups[-1]:.2f}x")
+        racing = sides[:1] if kernel in TENSOR else sides
+        trial = Trial(kernel, _ALL[kernel](1))
+        ours, *theirs = trial.compare(racing, options.rounds, options.seconds).values()
+        cells = [f"{seconds * 1e3:.2f}" for seconds in (ours, *theirs)]
+        if theirs:
+            speed_ups[kernel] = min(theirs) / ours
+            cells.append(f"{speed_ups[kernel]:.2f}x")
         print_row(kernel, cells)
-    if speed_ups:
-        mean = statistics.geometric_mean(speed_ups)
-        print_row("geometric mean", [""] * len(sides) + [f"{mean:.2f}x"])
+    groups = {
+        title: {name: speed_ups[name] for name in group if name in speed_ups}
+        for title, group in (("tuned on", TUNED), ("not tuned on", LATE))
+    }
+    print_row("", ["mean", "median", "lowest"])
+    for title, group in {**groups, "all": speed_ups}.items():
+        if group:
+            summaries = statistics.geometric_mean, statistics.median, min
+            print_row(title, (f"{each(list(group.values())):.2f}x" for each in summaries))
+    if options.chart:
+        draw(groups, options.chart)
 
 
-def print_row(name: str, cells: list[str]) -> None:
-    print(f"{name:16}", *(f"{cell:>9}" for cell in cells), flush=True)
+def print_row(name: str, cells: Iterable[str]) -> None:
+    print(f"{name:18}", *(f"{cell:>9}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

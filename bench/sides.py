@@ -2,8 +2,8 @@
 
 import shutil
 import statistics
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +21,13 @@ TWINS = Path(__file__).with_name("twins")
 @dataclass(frozen=True)
 class Side:
     name: str
-    command: Callable[[str], list[Path]]  # From a kernel's name.
+    command: Callable[[str], Sequence[Path | str]]  # From a kernel's name.
     environment: Mapping[str, str | Path]
 
 
 def _cuda_command(kernel: str) -> list[Path]:
     source = source_file((TWINS / f"{kernel}.cu").read_text())
-    flags: list[str | Path] = ["-O2", "-include", source, f"-DKERNEL={kernel}"]
+    flags: list[str | Path] = ["-O2", "-arch=sm_80", "-include", source, f"-DKERNEL={kernel}"]
     return [ZLUDA_RUN, build(HOSTS / "cuda.cu", flags=flags, name=kernel)]
 
 
@@ -37,6 +37,16 @@ OURS = Side("zluda", _cuda_command, {})
 def opencl_sides() -> list[Side]:
     environments = {"Intel": intel_opencl.environment(), "PoCL": peers.pocl_environment()}
     return [Side(name, opencl_host("opencl.cpp"), each) for name, each in environments.items()]
+
+
+def held_to_avx2(side: Side) -> Side:
+    settings = {
+        "ZLUDA_CPU_ISA": "avx2",
+        "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
+        "POCL_LLVM_CPU_NAME": "haswell",
+        "POCL_KERNELLIB_NAME": "avx2",
+    }
+    return replace(side, environment={**side.environment, **settings})
 
 
 def opencl_host(source: str, *flags: str) -> Callable[[str], list[Path]]:
@@ -62,7 +72,8 @@ class Trial:
             words = [*sizes, *map(self._argument, launch.arguments)]
             self._lines.append(f"launch {' '.join(map(str, words))}\n")
         (self.folder / "plan").write_text("".join(self._lines))
-        shutil.copy(TWINS / f"{kernel}.cl", self.folder / "kernel.cl")
+        if (twin := TWINS / f"{kernel}.cl").exists():
+            shutil.copy(twin, self.folder / "kernel.cl")
 
     def compare(self, sides: list[Side], rounds: int, seconds: float) -> dict[str, float]:
         """Each side's median time. The sides take turns, so that a noisy spell hits them alike."""

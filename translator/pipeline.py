@@ -23,7 +23,9 @@ def compile_kernel(module: PtxModule, name: str, target: str, variant: int) -> C
         return compiled
     translation = TARGETS[target].translate(lower_kernel(module, name), variant)
     compiled = translation.compile()
-    spare.update({(name, target, other): compiled for other in translation.alike})
+    spare.update(
+        {(name, target, other): compiled for other in translation.alike if other != variant}
+    )
     return compiled
 
 

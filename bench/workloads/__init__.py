@@ -1,6 +1,8 @@
-"""Each twin kernel's data, launches and expected result, by the kernel's name."""
+"""Each kernel's data, launches and expected result, by the kernel's name."""
 
-from bench.workloads import everyday, further
+from bench.workloads import everyday, further, late, tensor
 
 EVERYDAY = everyday.workload
 TUNED = {**EVERYDAY, **further.workload}
+LATE = late.workload
+TENSOR = tensor.workload

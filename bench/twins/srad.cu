@@ -1,0 +1,15 @@
+__global__ void srad(const float *image, float *coefficients, float noise, int rows, int columns) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= columns || y >= rows) return;
+    float here = image[y * columns + x];
+    float north = image[max(y - 1, 0) * columns + x] - here;
+    float south = image[min(y + 1, rows - 1) * columns + x] - here;
+    float west = image[y * columns + max(x - 1, 0)] - here;
+    float east = image[y * columns + min(x + 1, columns - 1)] - here;
+    float gradient = (north * north + south * south + west * west + east * east) / (here * here);
+    float laplacian = (north + south + west + east) / here, below = 1 + 0.25f * laplacian;
+    float variation = (0.5f * gradient - laplacian * laplacian / 16) / (below * below);
+    float c = 1 / (1 + (variation - noise) / (noise * (1 + noise)));
+    coefficients[y * columns + x] = fminf(fmaxf(c, 0.0f), 1.0f);
+}
