@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.sides import OURS, Trial
-from bench.workloads import LATE, TUNED
+from bench.workloads import TUNED
 
 _KERNELS = "hashing", "mandelbrot", "matmul_tiled", "mri_q", "nbody"
 
@@ -17,7 +17,7 @@ def main() -> None:
     on_one = replace(OURS, name="one", command=lambda kernel: [*pinning, *OURS.command(kernel)])
     gains = []
     for kernel in _KERNELS:
-        trial = Trial(kernel, {**TUNED, **LATE}[kernel](2))
+        trial = Trial(kernel, TUNED[kernel](2))
         one, every = trial.compare([on_one, OURS], rounds=3, seconds=0.2).values()
         gains.append(one / every)
         print(

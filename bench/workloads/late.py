@@ -1,8 +1,6 @@
-"""Kernels that the compiler was not tuned on. Each does an algorithm of a public GPU benchmark."""
+"""Algorithms of public GPU benchmarks, written when the compiler's tuning was over."""
 
-import hashlib
 import math
-from functools import reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,155 +13,212 @@ workload = Workloads()
 
 
 @workload
-def srad(scale: int) -> list[Launch]:
-    rows, columns, noise = 1502 * scale, 1458 * scale, 0.05
-    image = 1 + floats(1, rows, columns)
-    edged = np.pad(image, 1, "edge")
-    sides = edged[:-2, 1:-1], edged[2:, 1:-1], edged[1:-1, :-2], edged[1:-1, 2:]
-    steps = (np.array(sides) - image) / image
-    laplacian = steps.sum(axis=0)
-    variation = ((steps**2).sum(axis=0) / 2 - laplacian**2 / 16) / (1 + laplacian / 4) ** 2
-    out = Result(np.clip(1 / (1 + (variation - noise) / (noise * (1 + noise))), 0, 1))
-    return [covering((columns, rows), (16, 16), image, out, noise, rows, columns)]
+def hotspot(scale: int) -> list[Launch]:
+    n = 1024 * scale
+    heat, power = floats(1, 2, n, n)
+    edged = np.pad(heat, 1, "edge")
+    around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
+    out = Result(heat + 0.1 * (power + around - 4 * heat + 0.01 * (80 - heat)))
+    return [Launch((math.ceil(n / 14),) * 2, (16, 16), (heat, power, out, n))]
 
 
 @workload
-def backprop(scale: int) -> list[Launch]:
-    n = 16 * 8192 * scale**2
-    inputs, weights = floats(1, n + 1), floats(2, n + 1, 17)
-    sums = (weights[1:, 1:] * inputs[1:, None]).reshape(-1, 16, 16).sum(axis=1)
-    return [Launch((1, n // 16), (16, 16), (inputs, weights, Result(sums)))]
-
-
-@workload
-def pathfinder(scale: int) -> list[Launch]:
-    columns, steps = 200_000 * scale**2, 20
-    wall, first = integers(1, 10, np.int32, steps, columns), integers(2, 10, np.int32, columns)
-    costs = first
-    for row in wall:
-        costs = sliding_window_view(np.pad(costs, 1, "edge"), 3).min(axis=1) + row
+def needleman_wunsch(scale: int) -> list[Launch]:
+    tiles = 32 * scale
+    n = 32 * tiles + 1
+    matches, gaps = integers(1, 15, np.int32, n, n) - 7, 10 * np.arange(n, dtype=np.int32)
+    initial = np.zeros((n, n), np.int32)
+    initial[0] = initial[:, 0] = -gaps
+    scores = initial.copy()
+    for above, row, gains in zip(scores, scores[1:], matches[1:], strict=False):
+        row[1:] = np.maximum(above[:-1] + gains[1:], above[1:] - 10)
+        row[:] = np.maximum.accumulate(row + gaps) - gaps
+    out, firsts = Result(scores, initial), [max(0, d - tiles + 1) for d in range(2 * tiles - 1)]
     return [
-        line(math.ceil(columns / (256 - 2 * steps)), wall, first, Result(costs), columns, steps)
+        line(diagonal + 1 - 2 * first, matches, out, n, diagonal, first, threads=32)
+        for diagonal, first in enumerate(firsts)
     ]
 
 
 @workload
-def gaussian(scale: int) -> list[Launch]:
-    n, pivots = 512 * scale, range(8)
-    initial = floats(1, n, n) + n * np.eye(n, dtype=np.float32)
-    matrix, multipliers = initial.copy(), np.zeros_like(initial)
-    for k in pivots:
-        multipliers[k + 1 :, k] = matrix[k + 1 :, k] / matrix[k, k]
-        matrix[k + 1 :, k:] -= np.outer(multipliers[k + 1 :, k], matrix[k, k:])
-    out = Result(matrix, initial)
-    return [covering((n, n), (4, 4), multipliers, out, n, k) for k in pivots]
+def nearest_neighbour(scale: int) -> list[Launch]:
+    n = 2_000_000 * scale**2
+    places = 90 * floats(1, n, 2)
+    out = Result(np.hypot(30 - places[:, 0], 60 - places[:, 1]))
+    return [covering((n,), (1024,), places, out, 30.0, 60.0, n)]
+
+
+@workload
+def lu_update(scale: int) -> list[Launch]:
+    n = 1536 * scale
+    initial = floats(1, n, n)
+    matrix = initial.copy()
+    matrix[16:, 16:] -= initial[16:, :16] @ initial[:16, 16:]
+    return [covering((n - 16, n - 16), (16, 16), Result(matrix, initial), n)]
+
+
+@workload
+def euler_flux(scale: int) -> list[Launch]:
+    n = 193_536 * scale**2
+    neighbours = np.arange(n, dtype=np.int32) + integers(1, 2000, np.int32, 4, n) - 1000
+    neighbours[(neighbours >= n) | (floats(2, 4, n) < 0.02)] = -1
+    normals, state = floats(3, 4, n), 1 + floats(4, 3, n)
+    (density, momentum, energy), inside = state, neighbours >= 0
+    pace = momentum / density + np.sqrt(energy / density)
+    smoothing = -0.1 * normals * (pace + pace[neighbours])
+    mass = (
+        smoothing * (density - density[neighbours])
+        + normals * (momentum + momentum[neighbours]) / 2
+    )
+    force = np.where(inside, smoothing * (momentum - momentum[neighbours]), normals * energy)
+    flux = Result(np.array([mass * inside, force]).sum(axis=1))
+    return [covering((n,), (192,), neighbours, normals, state, flux, n)]
 
 
 # Parboil
 
 
 @workload
-def mri_q(scale: int) -> list[Launch]:
-    n, count = 32768 * scale**2, 128
-    samples, points = 4 * floats(1, count, 4), floats(2, 3, n)
-    q = samples[:, 3] @ np.exp(2j * np.pi * samples[:, :3].astype(float) @ points)
-    real, imaginary = (Result(part.astype(np.float32)) for part in (q.real, q.imag))
-    return [covering((n,), (256,), samples, *points, real, imaginary, count, n)]
+def cutoff_potential(scale: int) -> list[Launch]:
+    side, cutoff = 48 * scale, 144.0
+    atoms = np.floor(side * floats(1, 128, 4)) + 0.5
+    z, y, x = np.indices((side,) * 3, np.float32)
+    potentials = np.zeros_like(x)
+    for atom in atoms:
+        square = (atom[0] - x) ** 2 + (atom[1] - y) ** 2 + (atom[2] - z) ** 2
+        potentials += atom[3] / np.sqrt(square) * np.maximum(1 - square / cutoff, 0) ** 2
+    return [covering((side,) * 3, (8, 8, 2), atoms, Result(potentials), cutoff, side)]
 
 
 @workload
-def lattice_boltzmann(scale: int) -> list[Launch]:
-    width, height, rate = 1000 * scale, 500 * scale, 1.25
-    f = 1 + floats(1, 9, height, width)
-    dy, dx = (axis[:, None, None] - 1 for axis in np.divmod(np.arange(9), 3))
-    density = f.sum(axis=0)
-    u, v = ((f * axis).sum(axis=0) / density for axis in (dx, dy))
-    weight, along = np.where(dx, 1, 4) * np.where(dy, 1, 4) / 36, 3 * (dx * u + dy * v)
-    calm = weight * density * (1 + along + along**2 / 2 - 1.5 * (u**2 + v**2))
-    moved = [
-        np.roll(each, (q // 3 - 1, q % 3 - 1), (0, 1))
-        for q, each in enumerate(f + rate * (calm - f))
-    ]
-    out = Result(np.array(moved, np.float32))
-    return [covering((width, height), (128, 1), f, out, rate, width, height)]
-
-
-@workload
-def block_matching(scale: int) -> list[Launch]:
-    width, height = 352 * scale, 288 * scale
-    frame, reference = integers(1, 256, np.uint8, 2, height + 16, width + 16)
-    differences = sliding_window_view(reference, (17, 17)).astype(np.int16)
-    differences = np.abs(differences - frame[:height, :width, None, None])
-    costs = differences.reshape(height // 4, 4, width // 4, 4, -1).sum(axis=(1, 3), dtype=np.uint16)
-    arguments = frame, reference, Result(costs), width + 16
-    return [Launch((width // 4, height // 4), (17, 17), arguments)]
+def angular_correlation(scale: int) -> list[Launch]:
+    n = 1024 * scale
+    points = np.floor(64 * floats(1, 3, n)) / 64  # Coarse, so that the products are exact.
+    edges = np.linspace(0, 1.5, 20, dtype=np.float32) ** 2
+    bins = np.searchsorted(edges, points.T @ points, "right").reshape(n // 256, -1) - 1
+    counts = np.array([np.bincount(block, minlength=20) for block in bins], np.int32)
+    return [line(n // 256, points, edges, Result(counts), n)]
 
 
 # SHOC
 
 
 @workload
-def lennard_jones(scale: int) -> list[Launch]:
-    side, count, cutoff = 28 * scale, 128, 200.0
-    n = side**3
-    positions = np.zeros((n, 4), np.float32)
-    positions[:, :3] = np.indices((side,) * 3).reshape(3, n).T  # Whole, so that ties are exact.
-    neighbours = (np.arange(n, dtype=np.int32) + 1 + integers(1, 4000, np.int32, count, n)) % n
-    offsets = positions[:, :3] - positions[neighbours, :3]
-    square = (offsets**2).sum(axis=2, keepdims=True)
-    forces = (offsets * (square < cutoff) * (1.5 * square**-7 - 2 * square**-4)).sum(axis=0)
-    out = Result(forces.astype(np.float32))
-    return [covering((n,), (256,), positions, neighbours, out, cutoff, count, n)]
+def ellpack(scale: int) -> list[Launch]:
+    rows, longest = 100_000 * scale**2, 32
+    lengths = 16 + integers(1, 17, np.int32, rows)
+    columns = (np.arange(rows, dtype=np.int32) + integers(2, 4096, np.int32, longest, rows)) % rows
+    values, x = floats(3, longest, rows), floats(4, rows)
+    y = (values * x[columns] * (np.arange(longest)[:, None] < lengths)).sum(axis=0)
+    return [covering((rows,), (128,), values, columns, lengths, x, Result(y), rows)]
 
 
 @workload
-def md5(scale: int) -> list[Launch]:
-    n = scale**2 << 20
-    sines = (np.abs(np.sin(np.arange(1, 65))) * 2**32).astype(np.uint32)
-    digests = b"".join(hashlib.md5(key.to_bytes(4, "little")).digest()[:4] for key in range(n))
-    return [line(n // 256, sines, Result(np.frombuffer(digests, np.uint32)), n)]
+def radix_count(scale: int) -> list[Launch]:
+    blocks, each = 64 * scale**2, 32768
+    keys = integers(1, 1 << 32, np.uint32, blocks, each)
+    totals = np.array([np.bincount(block >> 8 & 15) for block in keys], np.int32)
+    return [line(blocks, keys, Result(totals), 8, each)]
+
+
+@workload
+def fft_pass(scale: int) -> list[Launch]:
+    pairs, span = scale**2 << 19, 256
+    signal = floats(1, 2, pairs // span, span, 2)
+    a, b = signal.view(np.complex64)[..., 0]
+    turned = b * np.exp(-1j * np.pi * np.arange(span) / span)
+    out = np.stack([a + turned, a - turned], axis=1).astype(np.complex64).view(np.float32)
+    return [line(pairs // 256, signal, Result(out), span, pairs)]
 
 
 # PolyBench
 
 
 @workload
-def floyd_warshall(scale: int) -> list[Launch]:
-    n = 250 * scale
-    initial = (1 + integers(1, 200, np.int32, n, n)) * (1 - np.eye(n, dtype=np.int32))
-    distances = reduce(lambda d, k: np.minimum(d, d[:, k, None] + d[k]), range(n), initial)
-    out = Result(distances, initial)
-    return [covering((n, n), (16, 16), out, n, k) for k in range(n)]
+def covariance(scale: int) -> list[Launch]:
+    features, samples = 1024 * scale, 64
+    data = floats(1, samples, features) - 0.5
+    return [covering((features,), (256,), data, Result(data.T @ data), features, samples)]
 
 
 @workload
-def fdtd(scale: int) -> list[Launch]:
-    rows, columns = 1000 * scale, 1200 * scale
-    ex, ey, initial = floats(1, 3, rows, columns).astype(float)
-    hz = initial.copy()
-    hz[:-1, :-1] -= 0.7 * (np.diff(ex, axis=1)[:-1] + np.diff(ey, axis=0)[:, :-1])
-    return [covering((columns, rows), (32, 8), ex, ey, Result(hz, initial), rows, columns)]
+def atax(scale: int) -> list[Launch]:
+    rows, columns = 1900 * scale, 2100 * scale
+    matrix, x = floats(1, rows, columns), floats(2, rows)
+    return [covering((columns,), (256,), matrix, x, Result(x @ matrix), rows, columns)]
+
+
+@workload
+def rank_update(scale: int) -> list[Launch]:
+    n = 2000 * scale
+    (u, v), initial = floats(1, 2, 2, n), floats(2, n, n)
+    return [covering((n, n), (32, 8), u, v, Result(initial + u.T @ v, initial), n)]
 
 
 # HeCBench
 
 
 @workload
-def bilateral(scale: int) -> list[Launch]:
-    width, height, spread, contrast = 960 * scale, 540 * scale, 0.125, 8.0
-    image = floats(1, height, width)
-    windows = sliding_window_view(np.pad(image, 2, "reflect"), (5, 5))
-    distances = ((np.indices((5, 5)) - 2) ** 2).sum(axis=0)
-    weights = np.exp(-distances * spread - (windows - image[..., None, None]) ** 2 * contrast)
-    out = Result(
-        ((weights * windows).sum(axis=(2, 3)) / weights.sum(axis=(2, 3))).astype(np.float32)
-    )
-    return [covering((width, height), (16, 16), image, out, spread, contrast, width, height)]
+def binomial(scale: int) -> list[Launch]:
+    options, steps, strike, rise, up, down = 256 * scale**2, 255, 20.0, 0.02, 0.499, 0.5
+    spots, rises = 5 + 25 * floats(1, options), np.arange(steps + 1)
+    payoffs = np.maximum(np.outer(spots, np.exp(rise * (2 * rises - steps))) - strike, 0)
+    weights = [math.comb(steps, k) * up**k * down ** (steps - k) for k in range(steps + 1)]
+    prices = Result((payoffs @ weights).astype(np.float32))
+    return [line(options, spots, prices, strike, rise, up, down)]
 
 
 @workload
-def walsh(scale: int) -> list[Launch]:
-    blocks = 1024 * scale**2
-    signals = floats(1, blocks, 1024) - 0.5
-    hadamard = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 10)
-    return [line(blocks, signals, Result(signals @ hadamard))]
+def dct(scale: int) -> list[Launch]:
+    n = 1024 * scale
+    basis = np.cos(np.outer(np.arange(8), np.arange(8) + 0.5) * np.pi / 8).astype(np.float32) / 2
+    image = floats(1, n // 8, 8, n // 8, 8)
+    out = np.einsum("ui,aibj,vj->aubv", basis, image, basis, optimize=True)
+    return [covering((n, n), (8, 8), image, basis, Result(out), n)]
+
+
+@workload
+def haar(scale: int) -> list[Launch]:
+    signals = floats(1, 4096 * scale**2, 512)
+    out, root = signals.copy(), math.sqrt(0.5)
+    for count in (256 >> level for level in range(9)):
+        even, odd = out[:, : 2 * count : 2], out[:, 1 : 2 * count : 2]
+        out[:, : 2 * count] = np.hstack([(even + odd) * root, (even - odd) * root])
+    return [line(len(signals), signals, Result(out))]
+
+
+@workload
+def layer_norm(scale: int) -> list[Launch]:
+    rows, columns = 4096 * scale**2, 768
+    values, gains = floats(1, rows, columns), floats(2, columns)
+    centred = values - values.mean(axis=1, keepdims=True)
+    out = Result(centred / np.sqrt(values.var(axis=1, keepdims=True) + 1e-5) * gains)
+    return [line(rows, values, gains, out, columns)]
+
+
+@workload
+def adam(scale: int) -> list[Launch]:
+    n, rate = 2_000_000 * scale**2, 0.01
+    gradients, weights, means, squares = 0.1 + floats(1, 4, n)
+    mean, square = 0.9 * means + 0.1 * gradients, 0.999 * squares + 0.001 * gradients**2
+    stepped = Result(weights - rate * mean / (np.sqrt(square) + 1e-8), weights)
+    return [line(1024, gradients, stepped, Result(mean, means), Result(square, squares), rate, n)]
+
+
+@workload
+def sobel(scale: int) -> list[Launch]:
+    width, height = 3840 * scale, 2160 * scale
+    image, out = integers(1, 256, np.uint8, height, width), np.zeros((height, width), np.uint8)
+    windows, weights = sliding_window_view(image, (3, 3)), np.outer([1, 2, 1], [-1, 0, 1])
+    slopes = (np.abs(np.einsum("yxij,ij->yx", windows, each)) for each in (weights, weights.T))
+    out[1:-1, 1:-1] = np.minimum(255, sum(slopes) // 4)
+    return [covering((width, height), (16, 16), image, Result(out), width, height)]
+
+
+@workload
+def max_pool(scale: int) -> list[Launch]:
+    planes, side, pooled = 256 * scale**2, 112, 56
+    values = floats(1, planes, side, side)
+    windows = sliding_window_view(np.pad(values, ((0, 0), (0, 1), (0, 1))), (3, 3), (1, 2))
+    out = windows[:, ::2, ::2].max(axis=(3, 4))
+    return [covering((out.size,), (512,), values, Result(out), side, pooled, out.size)]

@@ -13,6 +13,7 @@ from translator.native.intrinsics import bits, from_bits, op
 NAN_BITS = 0x7FFFFFFF
 ROOT_HALF_BITS = 0x3F3504F3
 TURNS_PER_RADIAN = 1 / math.tau
+EXP2_SERIES = 0.00021798778, 0.0012413864, 0.009681268, 0.055482447, 0.2402299, 0.693147
 EXPONENT_SHIFTER = 2.0**23 + 127
 """Added to a whole number, it leaves that number as a biased exponent in the low bits."""
 
@@ -25,11 +26,11 @@ def exp2_flushing(x: f32) -> f32:
     x = 128.0 if x > 128.0 else x
     whole = op(Op.FLOOR, x)
     fraction = x - whole
-    series = fma(0.00021798778, fraction, 0.0012413864)
-    series = fma(series, fraction, 0.009681268)
-    series = fma(series, fraction, 0.055482447)
-    series = fma(series, fraction, 0.2402299)
-    series = fma(series, fraction, 0.693147)
+    series = fma(EXP2_SERIES[0], fraction, EXP2_SERIES[1])
+    series = fma(series, fraction, EXP2_SERIES[2])
+    series = fma(series, fraction, EXP2_SERIES[3])
+    series = fma(series, fraction, EXP2_SERIES[4])
+    series = fma(series, fraction, EXP2_SERIES[5])
     return fma(series, fraction, 1.0) * from_bits(bits(whole + EXPONENT_SHIFTER) << 23)
 
 

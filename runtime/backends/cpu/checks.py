@@ -2,7 +2,8 @@
 
 from runtime import libc
 from runtime.backends.cpu.executor import abandon, executor_of
-from runtime.backends.cpu.grid import GRANULE, Place, padded_width
+from runtime.backends.cpu.grid import GRANULE
+from runtime.backends.cpu.places import find_thread
 from runtime.backends.cpu.registered import is_registered
 from runtime.backends.cpu.warp import ARENA_MARGIN, Block, ImageHeader, Warp
 from runtime.kernel_record import LANES, Fault
@@ -12,25 +13,6 @@ _SAFE_STEP = 2 << 20
 _PARAMETER_BYTES = 32 << 10
 _SHARED_REACH = 16 << 20
 """A generic pointer this near a block's shared memory is meant for it."""
-
-
-@inline
-def find_thread(warp: Warp, lane: u32, place: Place) -> None:
-    block = Block.at(warp.block)
-    header, size = ImageHeader.at(block.launch.image), block.launch.block_size
-    libc.memcpy(place.block, block.index, 3 * sizeof(u32))
-    if header.abreast:
-        place.block[0] += lane // size[0]
-        place.thread[0], place.thread[1], place.thread[2] = (
-            lane % size[0],
-            warp.thread[1],
-            warp.thread[2],
-        )
-        return
-    pitch = padded_width(size[0]) if header.padded else size[0]
-    position = warp.index * header.width + lane
-    place.thread[0], place.thread[1] = position % pitch, position // pitch % size[1]
-    place.thread[2] = position // pitch // size[1]
 
 
 @native

@@ -65,6 +65,7 @@ def execute(handle: int, grid: Grid) -> None:
     executor = Executor.at(handle)
     executor.grid, executor.parts_done = address(grid), 0
     executor.home = max(0, libc.sched_getcpu())
+    _measure(executor, grid)
     if not _claim_chunk(executor):
         return
     catch_faults(executor)
@@ -89,6 +90,18 @@ def execute(handle: int, grid: Grid) -> None:
 
 
 @inline
+def _measure(executor: Executor, grid: Grid) -> None:
+    header, extent = ImageHeader.at(grid.image), executor.extent
+    x = int(header.transposed)
+    extent[0], extent[1], extent[2] = grid.grid_size[x], grid.grid_size[1 - x], grid.grid_size[2]
+    executor.stretch = 0
+    if header.abreast:
+        executor.stretch = grid.block_size[x] + header.width - 1 & -header.width
+        extent[0] = (extent[0] * grid.block_size[x] + executor.stretch - 1) // executor.stretch
+    executor.block_count = extent[0] * extent[1] * extent[2]
+
+
+@inline
 def _set_float_control(control: u32) -> u32:
     """Gives the old one. Also clears the vector state that an abandoned kernel leaves."""
     old, new = local(_Word), local(_Word)
@@ -101,7 +114,7 @@ def _set_float_control(control: u32) -> u32:
 def _claim_chunk(executor: Executor) -> bool:
     """Take from this core's own part of the grid first: the last launch left its data here."""
     grid, executors = Grid.at(executor.grid), device_of(executor).executors
-    total, waits = _block_count(grid), ImageHeader.at(grid.image).waits
+    total, waits = executor.block_count, ImageHeader.at(grid.image).waits
     # Blocks that wait go one by one in rising order, or they would wait for those not yet begun.
     parts = 1 if waits else min(executors, MAX_PARTS, total)
     shares = _CHUNKS_PER_EXECUTOR * (executors + parts - 1) // parts
@@ -115,28 +128,12 @@ def _claim_chunk(executor: Executor) -> bool:
         )
         if first < end:
             executor.next_block, executor.chunk_end = first, min(first + count, end)
-            position, row = executor.position, first // _row_length(grid)
-            position[0] = first % _row_length(grid) * _step(grid)
-            position[1], position[2] = row % grid.grid_size[1], row // grid.grid_size[1]
+            for axis in range(3):
+                executor.position[axis] = first % executor.extent[axis]
+                first //= executor.extent[axis]
             return True
         executor.parts_done += 1
     return False
-
-
-@inline
-def _step(grid: Grid) -> int:
-    """Blocks that run abreast are handed out, and counted, as one."""
-    return max(1, ImageHeader.at(grid.image).abreast)
-
-
-@inline
-def _row_length(grid: Grid) -> int:
-    return (grid.grid_size[0] + _step(grid) - 1) // _step(grid)
-
-
-@inline
-def _block_count(grid: Grid) -> int:
-    return _row_length(grid) * grid.grid_size[1] * grid.grid_size[2]
 
 
 @inline
@@ -151,11 +148,15 @@ def _has_block(executor: Executor) -> bool:
 
 @inline
 def _take_block(executor: Executor, block: Block) -> None:
-    position, size = executor.position, block.launch.grid_size
+    position, size = executor.position, executor.extent
     block.index[0], block.index[1], block.index[2] = position[0], position[1], position[2]
     executor.next_block += 1
-    position[0] += _step(block.launch)
-    if position[0] >= size[0]:
+    if executor.stretch:
+        threads = int(block.launch.grid_size[0]) * block.launch.block_size[0]
+        block.stretch[0] = position[0] * executor.stretch
+        block.stretch[1] = min(block.stretch[0] + executor.stretch, threads)
+    position[0] += 1
+    if position[0] == size[0]:
         position[0], position[1] = 0, position[1] + 1
         if position[1] == size[1]:
             position[1], position[2] = 0, position[2] + 1
@@ -181,7 +182,7 @@ def _interleave(executor: Executor) -> None:
     """One block at a time, and more only while all that we hold are waiting."""
     grid, residents = Grid.at(executor.grid), executor.residents
     executors = device_of(executor).executors
-    share = (_block_count(grid) + executors - 1) // executors if grid.workspace else 1
+    share = (executor.block_count + executors - 1) // executors if grid.workspace else 1
     prepared, turn, stalls, wants_another = 1, 0, 0, True
     while True:
         count = executor.resident_count

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from runtime import libc
 from runtime.backends.cpu.grid import Device, Grid, Place, ServiceCall
+from runtime.backends.cpu.places import find_thread
 from runtime.backends.cpu.warp import SWITCH, SWITCH_CONSTRAINTS, Block, Context, Warp
 from runtime.native import (
     Array,
@@ -16,7 +17,6 @@ from runtime.native import (
     native,
     record,
     sizeof,
-    u32,
 )
 
 MAX_RESIDENTS = 48
@@ -46,6 +46,11 @@ class Executor(Record):
     parts_done: int
     next_block: int
     chunk_end: int
+    extent: Annotated[Array[int], 3]
+    """The grid's size. With blocks abreast, stretches take their place along x."""
+    block_count: int
+    stretch: int
+    """How many threads long each is, or 0."""
     position: Annotated[Array[int], 3]
     """The index of `next_block` in the grid."""
     service: int
@@ -84,7 +89,7 @@ def _note_place(place: Place, block: Block) -> None:
     if block.suspect.is_exact and block.suspect.address == place.address:
         libc.memcpy(place, block.suspect, sizeof(Place))
     else:
-        libc.memcpy(place.block, block.index, 3 * sizeof(u32))
+        find_thread(block.warps[0], 0, place)
 
 
 @native

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from runtime.backends import faults
 from runtime.backends.cpu.arena import Arena
 from runtime.backends.cpu.grid import Grid, Place
+from runtime.backends.cpu.warp import ImageHeader
 from runtime.backends.cpu.watched_arena import WatchedArena
 from runtime.kernel_record import Fault
 from runtime.native import Array
@@ -13,11 +14,15 @@ from runtime.native import Array
 def explain(grid: Grid, arena: Arena, name: Callable[[int], str]) -> str:
     """`name` gives the kernel's, with the place in the source of a line of its PTX."""
     place, fault = grid.place, Fault(grid.fault)
-    thread = f", thread {_triple(place.thread)}" if place.is_exact else ""
+    where = f"in block {_triple(place.block)}"
+    if place.is_exact:
+        where += f", thread {_triple(place.thread)}"
+    elif ImageHeader.at(grid.image).abreast:
+        where = f"in or just after block {_triple(place.block)}"
     cause = _cause(fault, place, arena)
     if fault is Fault.ILLEGAL_ADDRESS and not isinstance(arena, WatchedArena):
         cause += "\n  help: `zluda-run --check-memory` stops at the first access that strays"
-    return f"kernel {name(place.line)} failed in block {_triple(place.block)}{thread}: {cause}"
+    return f"kernel {name(place.line)} failed {where}: {cause}"
 
 
 def _cause(fault: Fault, place: Place, arena: Arena) -> str:

@@ -1,7 +1,7 @@
 """The memory and the stacks that a block runs in, and what its kernel may call."""
 
 from runtime import libc
-from runtime.backends.cpu.checks import check_accesses, check_store, fault, find_thread
+from runtime.backends.cpu.checks import check_accesses, check_store, fault
 from runtime.backends.cpu.executor import (
     MAX_RESIDENTS,
     Executor,
@@ -17,6 +17,7 @@ from runtime.backends.cpu.grid import (
     Place,
     padded_width,
 )
+from runtime.backends.cpu.places import exchange_axes, find_thread
 from runtime.backends.cpu.strands import meet, pause, split
 from runtime.backends.cpu.warp import (
     MAX_THREADS,
@@ -132,6 +133,9 @@ def prepare_resident(executor: Executor, slot: int) -> Block:
     for axis in range(3):
         block.grid_threads *= int(grid.grid_size[axis]) * grid.block_size[axis]
     header = ImageHeader.at(grid.image)
+    if header.transposed:
+        exchange_axes(address(block.launch.grid_size))
+        exchange_axes(address(block.launch.block_size))
     for index in range(_form_warps(block, header)):
         warp = block.warps[index]
         warp.local = block.shared + _LOCAL_START

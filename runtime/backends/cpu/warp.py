@@ -46,8 +46,10 @@ class ImageHeader(Record):
     shared_bytes: u32
     width: u32
     """The lanes of a warp. Host code, which is called once for each block, leaves it 0."""
-    abreast: u32
-    """If not 0, a warp is one row from each of so many blocks, and one call runs all rows."""
+    abreast: bool
+    """Whether warps run on from block to block. One call then runs all rows of its `stretch`."""
+    transposed: bool
+    """Whether it is to be launched with x and y exchanged."""
     suspends: bool
     """If not, one call runs all of a block's warps, from the one that it is given."""
     waits: bool
@@ -99,6 +101,8 @@ class Warp(Record):
     index: u32
     lanes: u64
     thread: Annotated[Array[u32], 3 * WIDEST // SECTION]
+    position: int
+    """With blocks abreast: where in the stretch lane 0 is."""
     divided: u32
     """All ones once the warp has split."""
     local: int
@@ -130,6 +134,8 @@ class Block(Record):
     processor: u32
     shared: int
     warps_end: int
+    stretch: Annotated[Array[int], 2]
+    """With blocks abreast: the threads to run, counted along x through the whole grid."""
     grid_threads: int
     safe_start: int
     safe_bytes: int

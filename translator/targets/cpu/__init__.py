@@ -71,6 +71,7 @@ class CpuKernel(ThroughLlvm):
             padded=self.plan.layout.kind == PADDED,
             width=self.plan.layout.width,
             abreast=self.plan.layout.abreast,
+            transposed=self.plan.layout.transposed,
             flushes=self.flushes,
         )
         return CompiledKernel(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from runtime.backends.cpu.grid import HALF_WARP
 from runtime.backends.cpu.warp import SHARED_SLACK
 from translator.analysis.shapes import Shape
 from translator.ir import I32, VOID, Op, Space, Value
@@ -118,7 +119,10 @@ class Address:
         step = plan.provenance.slopes.get(index)
         if step is None:  # A stride that is known only at run time is often the least possible.
             step = -(-size * count // scale)
-        shape = row(plan.layout.likely_run, step * scale)
+        length = plan.layout.likely_run
+        shape = row(
+            min(length, HALF_WARP) if index in plan.provenance.folded else length, step * scale
+        )
         return shape if find_runs(shape, plan.layout.width, size, count) else None
 
     def exact(self) -> list[Operand]:

@@ -59,8 +59,8 @@ class Context:
         self.mask = out.all_lanes
         self.loaded: dict[Value, list[Lanes]] = {}
         """The results of vector loads and calls, and of loads made with an earlier neighbour."""
-        self.row: list[Operand] = []
-        """With blocks abreast, the thread index along y and z."""
+        self.specials: dict[object, Operand] = {}
+        """Those that the loop over the warps counts."""
         self.from_scalars: set[Value] = set()
         """Varying conditions that were computed without vectors."""
         self.is_long = plan.length > _LONG
@@ -198,8 +198,8 @@ class Context:
     def first_lane(self, mask: Operand | None = None) -> Operand:
         return self.out.resize(self.out.intrinsic("cttz", mask or self.mask, constant(I1, 1)), I32)
 
-    def last_lane(self) -> Operand:
-        above = self.out.intrinsic("ctlz", self.mask, constant(I1, 1))
+    def last_lane(self, mask: Operand) -> Operand:
+        above = self.out.intrinsic("ctlz", mask, constant(I1, 1))
         return self.out.binary("xor", self.out.resize(above, I32), self.out.width - 1)
 
     def for_each_lane(

@@ -16,7 +16,7 @@ from translator.targets.cpu.instructions import emit_instruction
 from translator.targets.cpu.lanes import Lanes, WarpWriter, whole
 from translator.targets.cpu.outlining import call_rare
 from translator.targets.cpu.plan import KernelPlan
-from translator.targets.cpu.warp_loop import WarpLoop
+from translator.targets.cpu.warp_loop import loop_over_warps
 from translator.targets.writer import (
     POINTER,
     Kind,
@@ -69,6 +69,7 @@ class FunctionEmitter:
             self._emit_block(block)
         out.start("finish")
         if self.is_entry:
+            context.begin_block()
             self.warps.close()
             out.give_back([])
             returns = "void"
@@ -81,7 +82,7 @@ class FunctionEmitter:
 
     def _enter_kernel(self) -> list[Operand]:
         parameters = [self.context.block, self.context.warp]
-        self.warps = WarpLoop(self.context, self.kernel)
+        self.warps = loop_over_warps(self.context, self.kernel)
         self.out.store(self.callers_lanes, self.out.no_lanes)
         return parameters
 

@@ -16,7 +16,6 @@ from translator.targets.cpu.loads import emit_load
 from translator.targets.cpu.lower_memory import Origin
 from translator.targets.cpu.products import emit_row_load
 from translator.targets.cpu.stores import emit_store
-from translator.targets.layout import THREAD_AXES
 from translator.targets.writer import INVARIANT, Operand, constant
 
 _OF_WARP: dict[object, tuple[str, int]] = {
@@ -116,8 +115,8 @@ def _special(context: Context, which: Special | Origin, lane: int) -> Operand:
     if which is Origin.STACK_ROOM:
         top = out.assembly(I64, "mov %rsp, $0", "=r")
         return out.binary("sub", top, context.of_warp("stack_limit"))
-    if context.row and which in THREAD_AXES:
-        return context.row[THREAD_AXES.index(which) - 1]
+    if which in context.specials:
+        return context.specials[which]
     if which in _OF_WARP:
         path, index = _OF_WARP[which]
         value = context.of_warp(path, index + lane // SECTION * 3)

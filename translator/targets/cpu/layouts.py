@@ -8,13 +8,18 @@ from runtime.kernel_record import LANES
 from translator.analysis.shapes import SPAN, ZEROS, Shape, exact, make
 from translator.ir import I32, Special
 
+IN_GRID = "x in the grid"
+"""A further attribute of `Op.SPECIAL`: `blockIdx.x * blockDim.x + threadIdx.x`."""
+
 
 class Layout(NamedTuple):
     kind: int
     """One of the kinds of block in `runtime.backends.cpu.grid`."""
     width: int = LANES
-    abreast: int = 0
-    """If not 0, a warp is one row from each of so many neighbouring blocks."""
+    abreast: bool = False
+    """Whether a warp is a piece of a row that runs through the whole grid."""
+    transposed: bool = False
+    """Whether x and y have changed places."""
 
     @property
     def row(self) -> int | None:
@@ -30,20 +35,23 @@ class Layout(NamedTuple):
 
     @property
     def likely_run(self) -> int:
-        """How many lanes tend to be neighbours in memory, where nothing is known."""
-        return SECTION if self.row == SECTION and not self.abreast else HALF_WARP
+        """How many lanes are neighbours along x."""
+        if self.abreast or self.kind in (LONG_ROWS, ROWS, LINE):
+            return self.width
+        return max(self.row or HALF_WARP, SECTION)
 
     def computes(self, axis: Special) -> bool:
         """Whether that thread index has no shape, and must be worked out for each lane."""
-        if self.kind >= ANY_SHAPE:
-            return True
-        ragged = self.kind >= NARROW and (self.row or SECTION) < SECTION and not self.abreast
+        if self.abreast or self.kind >= ANY_SHAPE:
+            return not self.abreast
+        ragged = self.kind >= NARROW and (self.row or SECTION) < SECTION
         return ragged and axis is not Special.THREAD_X
 
     def shapes(self) -> dict[object, Shape]:
         """What is not listed is uniform."""
         width, row, lanes = self.width, self.row, range(self.width)
         shapes: dict[object, Shape] = {Special.LANE: exact(I32, lanes)}
+        shapes[IN_GRID] = _counting(SPAN, width)
         if row:
             shapes[Special.BLOCK_SIZE_X] = exact(I32, [row])
         elif self.kind in (LONG_ROWS, ROWS):

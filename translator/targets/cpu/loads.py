@@ -12,7 +12,7 @@ from translator.targets.cpu.lanes import Lanes, whole
 from translator.targets.cpu.neighbours import Neighbours, Touch
 from translator.targets.cpu.run_masks import covering_masks
 from translator.targets.cpu.runs import Run, find_runs
-from translator.targets.writer import INVARIANT, Operand, constant, mangle
+from translator.targets.writer import INVARIANT, Operand, constant, mangle, spell
 
 
 def emit_load(context: Context, load: Instruction) -> list[Lanes]:
@@ -22,9 +22,10 @@ def emit_load(context: Context, load: Instruction) -> list[Lanes]:
     if load in context.loaded:
         return context.loaded[load]
     touch, shape = Touch.of(load), context.shape(load)
-    address, reader = Address.of(context, touch), _Reader(touch.type, touch.count)
+    ordered = load.attr.order is not Order.PLAIN
+    address, reader = Address.of(context, touch), _Reader(touch.type, touch.count, ordered)
     # x86 keeps loads in order already, and does not tear aligned ones.
-    with context.in_order(load.attr.order is not Order.PLAIN):
+    with context.in_order(ordered):
         if shape.is_varying:
             return list(map(whole, reader.read(address)))
         points = (Run(at, 0, (0,) * shape.group) for at in shape.firsts(context.out.width))
@@ -61,11 +62,11 @@ def _load_together(context: Context, group: Neighbours) -> None:
 class _Reader:
     """Each lane loads `count` values of one type."""
 
-    def __init__(self, type: Type, count: int) -> None:
-        self.type, self.count = type, count
+    def __init__(self, type: Type, count: int, ordered: bool = False) -> None:
+        self.type, self.count, self.ordered = type, count, ordered
 
     def read(self, address: Address) -> list[Operand]:
-        key = "load", self.type, self.count
+        key = "load", self.type, self.count, self.ordered
         return address.compactly(key, [], self.type.size, self.count, self._vectors)
 
     def _vectors(self, address: Address) -> list[Operand]:
@@ -96,7 +97,12 @@ class _Reader:
 
     def _scalars(self, address: Address, pointer: Operand, suffix: str = "") -> list[Operand]:
         out = address.context.out
-        loaded = out.load(pointer, self.type, self.count, suffix)
+        if self.ordered:  # LLVM would load a plain vector's elements one by one.
+            kind = spell(self.type, self.count)
+            text = f"load volatile {kind}, {pointer}, align {self.type.size}"
+            loaded = out.value(self.type, self.count, text)
+        else:
+            loaded = out.load(pointer, self.type, self.count, suffix)
         return [out.extract(loaded, i) for i in range(self.count)] if self.count > 1 else [loaded]
 
     def _in_runs(self, address: Address, runs: Sequence[Run]) -> list[Operand]:

@@ -5,11 +5,13 @@ from functools import cached_property
 
 from translator.analysis.uniformity import Uniformity
 from translator.ir import Constant, Instruction, Op, Special, Value
+from translator.targets.cpu.layouts import IN_GRID
 from translator.targets.cpu.neighbours import Touch
 
 _FROM_MEMORY = {Op.LOAD, Op.LOAD_VECTOR, Op.ATOMIC, Op.COMPARE_EXCHANGE}
 _MOVES_DATA = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
 _QUOTIENTS = {Op.SDIV, Op.UDIV, Op.SMUL_HIGH, Op.UMUL_HIGH}
+_FOLDS = _QUOTIENTS | {Op.SREM, Op.UREM, Op.AND, Op.XOR, Op.LSHR}
 _MOSTLY_ONE_OPERAND = {Op.SREM, Op.UREM, Op.AND, Op.OR, Op.XOR, Op.SELECT, Op.PHI}
 _MOSTLY_ONE_OPERAND |= {Op.SMIN, Op.SMAX, Op.UMIN, Op.UMAX, Op.ZEXT, Op.SEXT, Op.TRUNC}
 _LINE_DISTANCE = 4096
@@ -29,11 +31,17 @@ class Provenance:
         return self._spread(each for each in loads if self._uniformity.shape(each).is_varying)
 
     @cached_property
+    def folded(self) -> set[Value]:
+        """Values that may start afresh every so many lanes, as the parts of a flat index do."""
+        shape = self._uniformity.shape
+        return self._spread(e for e in self._all if e.op in _FOLDS and shape(e).is_varying)
+
+    @cached_property
     def streams(self) -> dict[Instruction, int]:
         """How far to prefetch for accesses that move on with the block; one of each close few."""
         from_column, from_row = (
-            self._spread(each for each in self._all if each.attr is axis)
-            for axis in (Special.BLOCK_X, Special.BLOCK_Y)
+            self._spread(each for each in self._all if each.attr in axes)
+            for axes in ((Special.BLOCK_X, IN_GRID), (Special.BLOCK_Y,))
         )
         leaders: dict[tuple[Value, int], Touch] = {}
         for touch in (Touch.of(each) for each in self._all if each.op in _MOVES_DATA):

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from functools import partial, reduce
 
-from translator.ir import I32, I64, VOID, Instruction, Order
+from translator.ir import I32, I64, VOID, Instruction, Order, Value
 from translator.targets.cpu.addresses import CACHE_LINE, Address
 from translator.targets.cpu.context import Context
 from translator.targets.cpu.guesses import guess
+from translator.targets.cpu.lanes import in_lane
 from translator.targets.cpu.loads import go_together
 from translator.targets.cpu.neighbours import Touch
 from translator.targets.cpu.outlining import call_rare
 from translator.targets.cpu.run_masks import exact_masks
 from translator.targets.cpu.runs import Run
-from translator.targets.writer import Operand, constant, mangle
+from translator.targets.writer import Operand, Writer, constant, mangle
 
 
 def allowed(context: Context, pointer: Operand, size: int) -> Operand:
@@ -53,14 +54,35 @@ def emit_store(context: Context, store: Instruction) -> None:
     address, line = Address.of(context, touches[0]), constant(I32, store.line)
     values = [value for touch in touches for value in touch.access.args[1:]]
     with context.in_order(store.attr.order is not Order.PLAIN):
-        if address.shape.is_uniform:
-            lane, operands = context.last_lane(), map(context.operand, values)
-            scalars = [out.extract(each, lane) if each.lanes > 1 else each for each in operands]
-            pointer = checked_pointer(address, address.lanes.parts[0], touches[0].size, lane, line)
-            out.store(pointer, out.pack(scalars))
+        if (length := min(address.shape.level_group, out.width)) > 1:
+            for first in range(0, out.width, length):
+                _store_point(address, range(first, first + length), touches[0].size, line, values)
         else:
             vectors = [out.cast("bitcast", context.vector(v), touches[0].type) for v in values]
             _store(address, touches[0].size, line, vectors, context.plan.streaming.get(store))
+
+
+def _store_lane(out: Writer, pointer: Operand, scalars: Sequence[Operand]) -> None:
+    """LLVM might tear a vector that is not volatile."""
+    kind = "store volatile" if len(scalars) > 1 else "store"
+    out.line(f"{kind} {out.pack(scalars)}, {pointer}, align {scalars[0].type.size}")
+
+
+def _store_point(
+    address: Address, run: range, size: int, line: Operand, values: list[Value]
+) -> None:
+    """Of lanes that share an address, the last wins."""
+    context, out = address.context, address.context.out
+    running = out.binary("and", context.mask, (1 << len(run)) - 1 << run.start)
+
+    def store() -> None:
+        lane, where = context.last_lane(running), in_lane(out, address.lanes, run.start)
+        scalars = [out.extract(each, lane) if each.lanes > 1 else each for each in operands]
+        _store_lane(out, checked_pointer(address, where, size, lane, line), scalars)
+
+    operands = [context.operand(value) for value in values]
+    some = [] if len(run) == out.width else [out.compare("ne", running, 0)]
+    context.choose(some, store, lambda: None, likely=False)
 
 
 def _store(
@@ -187,7 +209,7 @@ class _Writer:
                 for first in range(0, self.count, length):
                     place = out.binary("add", where, first * self.type.size)
                     pointer = checked_pointer(inner, place, self.unit, lane, line)
-                    out.store(pointer, out.pack(scalars[first : first + length]))
+                    _store_lane(out, pointer, scalars[first : first + length])
 
             inner.context.for_each_lane([inner.vector(), *vectors], [], one)
 

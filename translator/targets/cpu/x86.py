@@ -1,8 +1,10 @@
 """The operations that x86 has better instructions for than LLVM's portable ones reach."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from runtime.kernel_record import LANES
+from translator.builtins.approximate import EXP2_SERIES
 from translator.ir import F32, I8, I16, I32, Constant, FloatMode, Instruction, Op, Rounding, Value
 from translator.ir.types import INTEGERS
 from translator.targets.arithmetic import ARITHMETIC
@@ -25,7 +27,8 @@ _ROUNDING_CONTROL = {Rounding.DOWN: 9, Rounding.UP: 10, Rounding.ZERO: 11}
 def is_native(processor: Processor, instruction: Instruction) -> bool:
     mode = instruction.attr
     if instruction.op in _APPROXIMATE:
-        return processor.avx512 and instruction.op is Op.RECIPROCAL_SQRT and mode is None
+        is_root = instruction.op is Op.RECIPROCAL_SQRT and mode is None
+        return processor.avx512 and (is_root or instruction.op is Op.EXP2)
     if not isinstance(mode, FloatMode) or mode == FloatMode():
         return True
     return not mode.flush and processor.avx512 and instruction.op in _DIRECTED
@@ -39,6 +42,10 @@ def emit_arithmetic(
         return _dot_bytes(out, processor, *mode, *operands)
     if instruction.op in _RANGE_CONTROL and processor.avx512 and operands[0].lanes > 1:
         return _extreme(out, instruction, operands)
+    if (instruction.op, instruction.type, operands[0].type) == (Op.FLOAT_TO_SIGNED, I32, F32):
+        return _to_word(out, processor, *operands)
+    if instruction.op is Op.EXP2:
+        return _power_of_two(out, operands[0], flushes=mode is not None)
     if instruction.op is Op.RECIPROCAL_SQRT:
         return _reciprocal_sqrt(out, *operands)
     if instruction.op is Op.FLOAT_TO_HALF and operands[0].lanes == 1:
@@ -65,6 +72,41 @@ def _reciprocal_sqrt(out: Writer, square: Operand) -> Operand:
     error = out.intrinsic("fma", out.binary("fmul", square, rough), rough, minus_one)
     refined = out.intrinsic("fma", out.binary("fmul", rough, minus_half), error, rough)
     return out.select(out.compare("ord", error, error), refined, rough)  # 0 and infinity are exact.
+
+
+def _power_of_two(out: Writer, exponent: Operand, flushes: bool) -> Operand:
+    """The built-in's series. Two instructions do the rest, and see to the special values."""
+
+    def real(number: float) -> Operand:
+        return exponent.like(Constant.of(F32, number).bits)
+
+    def native(name: str, first: Operand, second: Operand) -> Operand:
+        rest = first, constant(I16, -1), constant(I32, 4)
+        return out.call(f"llvm.x86.avx512.mask.{name}.ps.512", F32, 16, first, second, *rest)
+
+    down = constant(I32, _ROUNDING_CONTROL[Rounding.DOWN])
+    fraction = by_register(out, [exponent], 512, lambda each: native("reduce", each, down))
+    series, *others = map(real, [*EXP2_SERIES, 1])
+    for coefficient in others:
+        series = out.intrinsic("fma", series, fraction, coefficient)
+    power = by_register(out, [series, exponent], 512, partial(native, "scalef"))
+    is_tiny = out.compare("olt", exponent, real(-126))
+    return out.select(is_tiny, real(0), power) if flushes else power
+
+
+def _to_word(out: Writer, processor: Processor, real: Operand) -> Operand:
+    """x86 gives the least integer for whatever does not fit."""
+
+    def convert(register: Operand) -> Operand:
+        if not processor.avx512:
+            return out.call("llvm.x86.avx.cvtt.ps2dq.256", I32, 8, register)
+        rest = constant(I32, 0, 16), constant(I16, -1), constant(I32, 4)
+        return out.call("llvm.x86.avx512.mask.cvttps2dq.512", I32, 16, register, *rest)
+
+    word = by_register(out, [real], 512 if processor.avx512 else 256, convert)
+    word = out.select(out.compare("ord", real, real), word, word.like(0))
+    too_large = out.compare("oge", real, Constant.of(F32, 1 << 31).bits)
+    return out.select(too_large, word.like((1 << 31) - 1), word)
 
 
 def _extreme(out: Writer, instruction: Instruction, operands: Sequence[Operand]) -> Operand:

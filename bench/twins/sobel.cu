@@ -1,0 +1,10 @@
+__global__ void sobel(const unsigned char *in, unsigned char *out, int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < 1 || y < 1 || x >= width - 1 || y >= height - 1) return;
+    int at = y * width + x, up = at - width, down = at + width;
+    int across = in[up + 1] + 2 * in[at + 1] + in[down + 1];
+    across -= in[up - 1] + 2 * in[at - 1] + in[down - 1];
+    int along = in[down - 1] + 2 * in[down] + in[down + 1] - in[up - 1] - 2 * in[up] - in[up + 1];
+    out[at] = min(255, (int)(abs(across) + abs(along)) / 4);
+}
