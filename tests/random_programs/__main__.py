@@ -10,13 +10,13 @@ import numpy as np
 
 from tests.conformance.driver import HEADER, Driver
 from tests.random_programs.evaluator import evaluate
-from tests.random_programs.generator import BLOCKS, Program
+from tests.random_programs.generator import Program
 
 
 def wrong_offsets(driver, program):
     output = np.zeros(program.output_size, "u1")
     given = np.frombuffer(program.input, "u1").copy()
-    driver.run(HEADER + program.text, "random", BLOCKS, program.shape, given, output)
+    driver.run(HEADER + program.text, "random", program.blocks, program.shape, given, output)
     return np.flatnonzero(output != np.frombuffer(evaluate(program), "u1"))
 
 
@@ -38,7 +38,7 @@ def main():
     driver, failures = Driver(), 0
     for seed in range(options.first, options.first + options.count):
         program = Program(seed)
-        print(f"seed {seed}, block {program.shape}:", end=" ", flush=True)
+        print(f"seed {seed}, {program.blocks} blocks of {program.shape}:", end=" ", flush=True)
         wrong = wrong_offsets(driver, program)
         print(f"{len(wrong)} WRONG bytes, from offset {wrong[0]}" if len(wrong) else "right")
         failures += bool(len(wrong))

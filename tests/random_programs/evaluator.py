@@ -9,8 +9,6 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from tests.random_programs.generator import BLOCKS
-
 _OPERATIONS = {
     "mov": int,
     "cvt": int,
@@ -203,12 +201,12 @@ def evaluate(program):
     """The bytes that the kernel leaves in its zero-filled output."""
     functions, output = _parse(program.text), bytearray(program.output_size)
     width, height, depth = program.shape
-    for block in range(BLOCKS):
+    for block in range(program.blocks):
         arrays = program.input, output, bytearray(1024), bytearray(program.shared_size)
         threads = []
         for z, y, x in itertools.product(range(depth), range(height), range(width)):
             specials = {"%tid.x": x, "%tid.y": y, "%tid.z": z, "%ntid.x": width, "%ntid.y": height}
-            specials |= {"%ntid.z": depth, "%nctaid.x": BLOCKS}
+            specials |= {"%ntid.z": depth, "%nctaid.x": program.blocks}
             specials |= {"%ctaid.x": block, "%laneid": len(threads) % 32}
             threads.append(Thread(functions, arrays, specials).run("random"))
         _run_block(threads)

@@ -6,7 +6,7 @@ Every loop is bounded, and every barrier or warp operation is reached by all who
 from enum import IntEnum
 from typing import NamedTuple
 
-from tests.random_programs.writer import BOARD_WORDS, FLAGS, INPUT_WORDS, LOCK, Writer
+from tests.random_programs.writer import BOARD_WORDS, FLAGS, INPUT_WORDS, LOCK, Knows, Writer
 
 _SHUFFLES = {"idx": "", "bfly": "xor.b32", "up": "sub.s32", "down": "add.s32"}
 """How each finds its source lane."""
@@ -35,7 +35,7 @@ class Place(NamedTuple):
 
 class FlowWriter(Writer):
     def __init__(self, program, is_kernel):
-        super().__init__(program.random, program.regions)
+        super().__init__(program.random, program.regions, program.knows)
         self.is_kernel = is_kernel
         self.program = program
         self.agreed = {Together.BLOCK: ["%u0", "%block"], Together.WARP: ["%warp"]}
@@ -49,16 +49,20 @@ class FlowWriter(Writer):
     def _body(self, place, length=None):
         plain = [self.arithmetic] * 4 + [self.access_own_cell, self.accumulate] * 2
         plain += [self.read_table, self.wide_arithmetic, self.set_flag, self.count_atomically]
-        plain += [self.read_pattern] * 2 + [self.access_array] * 2 * self.is_kernel
-        placed = [self._jump] * 2 + [self._exit, self._call_any, self._add_under_lock]
+        plain += [self.read_pattern, self.access_fields] * 2 + [
+            self.access_array
+        ] * 2 * self.is_kernel
+        placed = [self._jump] * 2 + [self._exit, self._call_any]
+        placed += [self._add_under_lock] * (self.knows is Knows.WARPS)
         if place.depth < 3:
             placed += [self._branch, self._loop] * (4 - place.depth) + [self._tangle, self._switch]
             placed += [self._skip_forward, self._skip_forward, self._strided_loop, self._sparse_row]
             placed += [self._grid_stride_loop] * 2
-        if place.together <= Together.WARP:
+        if self._may_meet_in_warp(place):
             placed += [self._shuffle, self._vote, self._meet_from_both_arms]
         if place.together is Together.BLOCK:
-            placed += [self._publish, self._count_at_barrier, self._change_uniform]
+            placed += [self._change_uniform]
+            placed += [self._publish, self._count_at_barrier] * (self.knows > Knows.GRID)
         for _ in range(length or self.random.randint(1, 4)):
             number, start = self.program.statements, len(self.lines)
             self.program.statements += 1
@@ -66,6 +70,9 @@ class FlowWriter(Writer):
             statement(*[place] * (statement in placed))
             if number in self.program.omitted:
                 del self.lines[start:]
+
+    def _may_meet_in_warp(self, place):
+        return self.knows is Knows.WARPS and place.together <= Together.WARP
 
     def _agreed(self, together):
         """Registers on which those threads agree."""
@@ -84,7 +91,7 @@ class FlowWriter(Writer):
     def _branch(self, place):
         together = self._choose_together()
         condition, arms = self._condition(together), [place.inside(together)] * 2
-        if together is Together.NONE and place.together <= Together.WARP and self.pick(True, False):
+        if together is Together.NONE and self._may_meet_in_warp(place) and self.pick(True, False):
             masks = [
                 self.value("vote.sync.ballot.b32", n + condition, place.members) for n in ("", "!")
             ]
@@ -177,12 +184,13 @@ class FlowWriter(Writer):
         """Element i of a stream belongs to the thread whose place in the grid is i, modulo all."""
         words, bits = self.pick(*self.program.streams), self.pick(32, 32, 64)
         threads = self.value("mov.u32", "%ntid.x")
-        if self.program.shape[1:] == (1, 1):
-            index = self.value("mad.lo.s32", "%block", threads, "%tx")
+        is_row = self.program.shape[1:] == (1, 1)
+        for axis in "" if is_row else "yz":
+            threads = self.value("mul.lo.s32", threads, self.value("mov.u32", f"%ntid.{axis}"))
+        if self.knows is Knows.GRID:
+            index = self.value("mov.b32", "%id")
         else:
-            for axis in "yz":
-                threads = self.value("mul.lo.s32", threads, self.value("mov.u32", f"%ntid.{axis}"))
-            index = self.value("mad.lo.s32", "%block", threads, "%thread")
+            index = self.value("mad.lo.s32", "%block", threads, "%tx" if is_row else "%thread")
         step = self.value("mul.lo.s32", threads, self.value("mov.u32", "%nctaid.x"))
         size = self.value("and.b32", "%u0", self.program.stream_length - 1)
         if bits == 64:

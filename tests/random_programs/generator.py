@@ -13,13 +13,15 @@ from tests.random_programs.writer import (
     SLOTS,
     VARIABLES,
     WIDES,
+    Knows,
     Region,
 )
 
 SHAPES = [(32, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1), (256, 1, 1), (16, 16, 1), (8, 4, 2)]
 SHAPES += [(100, 1, 1), (10, 10, 1), (32, 3, 1), (1, 1, 1), (7, 1, 1), (3, 5, 3), (48, 2, 1)]
 SHAPES += [(8, 8, 1), (16, 4, 1), (4, 16, 1), (64, 2, 1)]
-BLOCKS = 2
+SHAPES += [(16, 1, 1), (8, 1, 1), (4, 1, 1), (2, 3, 1), (16, 3, 1), (20, 5, 1), (32, 2, 2)]
+_MOST_PLACES = 512
 _RESULTS = ["%sum", *VARIABLES, "%u0"]
 _PASSED = {".b64": ["%input", "%output", "%frame"], ".b32": ["%u0", "%members", "%depth", "%sum"]}
 
@@ -34,8 +36,12 @@ class Program:
         self.shape = random.choice(SHAPES)
         self.input = random.randbytes(4 * INPUT_WORDS)
         self.owners = 1 << (math.prod(self.shape) - 1).bit_length()
-        self.output_size = 4 * COUNTERS + 4 * len(_RESULTS) * BLOCKS * self.owners
-        self.stream_length = min(8 * self.owners, INPUT_WORDS // 4)
+        self.knows = random.choice([*Knows, Knows.WARPS])
+        blocks = 2 if self.knows is Knows.WARPS else random.choice([1, 2, 3, 5, 8, 19])
+        self.blocks = min(blocks, _MOST_PLACES // self.owners)
+        self.places = 1 << (self.blocks * self.owners - 1).bit_length()
+        self.output_size = 4 * COUNTERS + 4 * len(_RESULTS) * self.places
+        self.stream_length = min(4 * self.places, INPUT_WORDS // 4)
         self.streams = {}
         """Where they start in the output, by the words of an element."""
         for words in (1, 4):
@@ -44,13 +50,14 @@ class Program:
         self.regions = []
         for _ in range(2):
             self.output_size += self._add_region("global", "%output", self.output_size, "%id")
-        self.shared_size = self._add_region("shared", "%cells", 0, "%thread")
+        parts = []
+        self.shared_size = 0
+        if self.knows > Knows.GRID:
+            self.shared_size = self._add_region("shared", "%cells", 0, "%thread")
+            parts.append(f".shared .align 16 .b8 board[{4 * BOARD_WORDS}];")
+            parts.append(f".shared .align 16 .b8 cells[{self.shared_size}];")
         self.regions.append(Region("local", "%frame", 0, "0", 1, 8, True, ("xor.b32", 0)))
         self.functions = []
-        parts = [
-            f".shared .align 16 .b8 board[{4 * BOARD_WORDS}];",
-            f".shared .align 16 .b8 cells[{self.shared_size}];",
-        ]
         parts += [
             _Function(self, is_kernel=False).subroutine()
             for _ in range(random.choice([0, 0, 1, 2]))
@@ -59,7 +66,7 @@ class Program:
 
     def _add_region(self, space, base, offset, owner):
         choice = self.random.choice
-        owners = self.owners * (BLOCKS if space == "global" else 1)
+        owners = self.places if space == "global" else self.owners
         flip = "xor.b32", choice([0, 0, 1, 16, owners - 1]) % owners
         shuffle = choice([flip, flip, ("add.s32", choice([1, 29, -3])), ("mul.lo.s32", 37)])
         cell, interleaved = choice([1, 2, 4, 4, 4, 8, 16]), choice([True, True, False])
@@ -82,14 +89,15 @@ class _Function(FlowWriter):
         self.emit("mov.u64", "%array", "array")
         for offset in range(0, 4 * ARRAY_WORDS, 4):
             self.emit("st.local.u32", f"[%array+{offset}]", self.operand())
-        self._fill("%board", BOARD_WORDS)
-        self._fill("%cells", program.shared_size // 4)
-        self.emit("bar.sync", 0)
+        if self.knows > Knows.GRID:
+            self._fill("%board", BOARD_WORDS)
+            self._fill("%cells", program.shared_size // 4)
+            self.emit("bar.sync", 0)
         self._body(Place(Together.BLOCK, "%members", 0), self.random.randint(4, 14))
         self._fold_state()
         address = self.element("%output", "%id", 4)
         for index, register in enumerate(_RESULTS):
-            offset = 4 * (COUNTERS + index * BLOCKS * program.owners)
+            offset = 4 * (COUNTERS + index * program.places)
             self.emit("st.global.u32", f"[{address}+{offset}]", register)
         declarations = [f".reg {kind} {', '.join(names)};" for kind, names in _PASSED.items()]
         declarations.append(f".local .align 16 .b8 frame[{8 * SLOTS}];")
@@ -120,16 +128,28 @@ class _Function(FlowWriter):
         ]
         return "\n".join([header, "{", *registers, *declarations, *self.lines, "ret;", "}"])
 
-    def _start(self):
-        specials = {"%tx": "%tid.x", "%ty": "%tid.y", "%block": "%ctaid.x", "%lane": "%laneid"}
-        for register, special in specials.items():
+    def _find_place(self):
+        for register, special in (("%tx", "%tid.x"), ("%ty", "%tid.y"), ("%block", "%ctaid.x")):
             self.emit("mov.u32", register, special)
         z, width, height = (self.value("mov.u32", s) for s in ("%tid.z", "%ntid.x", "%ntid.y"))
-        self.emit("mad.lo.s32", "%thread", self.value("mad.lo.s32", z, height, "%ty"), width, "%tx")
-        self.emit("mad.lo.s32", "%id", "%block", self.program.owners, "%thread")
+        row = self.value("mad.lo.s32", z, height, "%ty")
+        if self.knows is Knows.GRID:  # As if the grid were one block.
+            self.emit("mad.lo.s32", "%tx", "%block", width, "%tx")
+            width = self.value("mul.lo.s32", width, self.value("mov.u32", "%nctaid.x"))
+            self.emit("mov.b32", "%block", self.pick("%block", 1, 2))
+        self.emit("mad.lo.s32", "%thread", row, width, "%tx")
+        earlier = 0 if self.knows is Knows.GRID else "%block"
+        self.emit("mad.lo.s32", "%id", earlier, self.program.owners, "%thread")
         self.emit("shr.u32", "%warp", "%thread", 5)
-        self.emit("mov.u64", "%board", "board")
-        self.emit("mov.u64", "%cells", "cells")
+        if self.knows is Knows.WARPS:
+            self.emit("mov.u32", "%lane", "%laneid")
+        else:
+            self.emit("and.b32", "%lane", "%thread", 31)
+
+    def _start(self):
+        self._find_place()
+        for name in ("board", "cells") * (self.knows > Knows.GRID):
+            self.emit("mov.u64", f"%{name}", name)
         for variable in VARIABLES[1:]:
             start = self.pick("%thread", "%id", "%tx", "%ty", "%block", "%warp", "%sum", 0, 3)
             self.emit("mov.b32", variable, start)

@@ -3,6 +3,7 @@
 No two threads race. Each writes only cells that a `Region` gives to it alone, or adds atomically.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 INPUT_WORDS = 2048
@@ -24,6 +25,14 @@ _BINARY += ["min.s32", "max.u32", "mul.hi.u32"]
 _ACCESSES = {1: ["u8", "s8"], 2: ["u16", "s16"], 4: ["u32"], 8: ["u64", "v2.u32"], 16: ["v4.u32"]}
 
 
+class Knows(IntEnum):
+    """What a kernel can tell of how its threads are grouped. What it cannot, the CPU may change."""
+
+    GRID = 0
+    BLOCKS = 1
+    WARPS = 2
+
+
 class Region(NamedTuple):
     """`SLOTS` cells for each of `owners` threads, at `offset` from the address in `base`."""
 
@@ -39,8 +48,11 @@ class Region(NamedTuple):
 
 
 class Writer:
-    def __init__(self, random, regions):
+    def __init__(self, random, regions, knows):
         self.random = random
+        self.knows = knows
+        self.tables = [("global", "%input", INPUT_WORDS), ("global.nc", "%input", INPUT_WORDS)]
+        self.tables += [("shared", "%board", BOARD_WORDS)] * 2 * (knows > Knows.GRID)
         self.regions = regions
         self.lines = []
         self.count = 0
@@ -123,9 +135,7 @@ class Writer:
 
     def read_table(self):
         """Any index: it wraps, or is clamped, or the lanes that it takes outside do not load."""
-        space, base, words = self.pick(
-            ("global", "%input", INPUT_WORDS), ("shared", "%board", BOARD_WORDS)
-        )
+        space, base, words = self.pick(*self.tables)
         index = self.value(
             self.pick("add.s32", "sub.s32", "xor.b32"), self.source(), self.operand()
         )
@@ -145,11 +155,7 @@ class Writer:
         index = self.value("mad.lo.s32", slow, self.pick(0, 1, 8, 16, 17, 32), fast)
         opcode = self.pick("mul.lo.s32", "xor.b32", "add.s32", "shr.u32")
         index = self.value(opcode, index, self.pick(1, 2, 3, 4, self.pick(*self.patterns)))
-        space, base, size = self.pick(
-            ("global", "%input", INPUT_WORDS),
-            ("global.nc", "%input", INPUT_WORDS),
-            ("shared", "%board", BOARD_WORDS),
-        )
+        space, base, size = self.pick(*self.tables)
         inside = self.value("setp.lt.u32", index, size // words - 1)
         place = f"[{self.element(base, index, 4 * words)}+{self.pick(0, 4 * words)}]"
         kind, data = self.vector(words)
@@ -204,6 +210,19 @@ class Writer:
         if kind[0] == "v":
             _, data = self.vector(size // 4)
         self._load_or_store(f"{space}.{kind}", data, place)
+
+    def access_fields(self):
+        """Several parts of one cell, as of a structure."""
+        region = self.pick(*self.regions)
+        address, size = self._cell(region), min(region.cell, self.pick(1, 2, 4, 4, 4))
+        offsets, loads = range(0, region.cell, size), self.pick(True, False, None)
+        for offset in self.random.sample(offsets, min(len(offsets), self.pick(2, 3, 4))):
+            place, data = f"[{address}+{region.offset + offset}]", self.variable()
+            kind = f".{region.space}.{self.pick(*_ACCESSES[size])}"
+            if loads is None:
+                self._load_or_store(kind, data, place)
+            else:
+                self.emit(*((f"ld{kind}", data, place) if loads else (f"st{kind}", place, data)))
 
     def count_atomically(self):
         counter = self.element(
