@@ -1,6 +1,7 @@
 // cuBLASLt's descriptors, layouts and epilogues, against the host's arithmetic.
 // libraries: cublas cublasLt
 // thorough cases: all
+// nvcc: -x c++
 #include "libraries/blas.h"
 #include <cublasLt.h>
 

@@ -1,6 +1,7 @@
 // General matrix products in every type and form, against the host's arithmetic.
 // libraries: cublas
 // thorough cases: all
+// nvcc: -x c++
 #include "libraries/blas.h"
 
 template <class Element, class Routine>

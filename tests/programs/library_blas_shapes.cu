@@ -1,6 +1,7 @@
 // Levels 2 and 3 with symmetric, triangular, banded and packed matrices, against the host.
 // libraries: cublas
 // thorough cases: all
+// nvcc: -x c++
 #include "libraries/blas.h"
 
 const int n = 13, m = 7, k = 5;

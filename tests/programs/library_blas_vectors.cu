@@ -1,6 +1,7 @@
 // Level 1, and copies between the host and the device, against the host's arithmetic.
 // libraries: cublas
 // thorough cases: all
+// nvcc: -x c++
 #include "libraries/blas.h"
 
 Number dot(Entries x, Entries y, int n) { return product(under(T, x), y, n)(0, 0); }

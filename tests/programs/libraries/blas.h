@@ -2,6 +2,9 @@
 // A mismatch is printed and counted, and the program goes on.
 #pragma once
 
+// These programs have no kernels, and build in half the time as plain C++.
+#include <device_launch_parameters.h>
+
 #include "check.h"
 #include <complex>
 #include <cublas_v2.h>
