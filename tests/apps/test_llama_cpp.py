@@ -22,7 +22,7 @@ def llama(tool, *options, on_device=True):
 
 
 def perplexity(*options, on_device=True):
-    text = "--file", ROOT / "LICENSE", "--ctx-size", "128", "--chunks", "4"
+    text = "--file", ROOT / "LICENSE", "--ctx-size", "128", "--chunks", "8"
     process = llama("llama-perplexity", *text, *options, on_device=on_device)
     return float(re.search(r"Final estimate: PPL = (\S+)", process.stderr)[1])
 
