@@ -29,11 +29,11 @@ class Fault(IntEnum):
     BAD_CALL = 6
     """A call through a pointer that is no function of that signature."""
     OUT_OF_MEMORY = 7
-    # Only `--check-memory` finds these.
-    OUTSIDE_ALLOCATION = 8
-    OUTSIDE_SHARED = 9
-    UNTRANSLATED_CALL = 10
+    UNTRANSLATED_CALL = 8
     """A call through a pointer to a function that was refused. The fault has the refused line."""
+    # Only `--check-memory` finds these, and they come last.
+    OUTSIDE_ALLOCATION = 9
+    OUTSIDE_SHARED = 10
 
 
 class Relocation(NamedTuple):

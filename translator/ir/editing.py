@@ -1,6 +1,6 @@
 """The few ways in which passes change a function."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import cast
 
@@ -136,3 +136,19 @@ def users(function: Function) -> dict[Value, list[Instruction]]:
             if type(value) is Instruction:
                 found.setdefault(value, []).append(instruction)
     return found
+
+
+def spread(
+    sources: Iterable[Instruction],
+    used_by: Mapping[Value, list[Instruction]],
+    passes: Callable[[Instruction], bool] = lambda _: True,
+) -> set[Instruction]:
+    """The sources, and what they reach through users that pass."""
+    pending = list(sources)
+    reached = set(pending)
+    while pending:
+        for user in used_by.get(pending.pop(), ()):
+            if user not in reached and passes(user):
+                reached.add(user)
+                pending.append(user)
+    return reached

@@ -7,7 +7,7 @@ kind, a flag beside it says which.
 
 from translator.builtins import ANY_NAN
 from translator.ir import F32, I1, I16, Builder, Constant, Function, Instruction, Op, Value
-from translator.ir.editing import rewrite, users
+from translator.ir.editing import rewrite, spread, users
 
 _CARRIERS = {Op.PHI, Op.SELECT, Op.BITCAST}
 _ARITHMETIC = {op for op in Op if op.result in ("F", "f32")} - {Op.COPYSIGN, Op.FTRUNC}
@@ -19,14 +19,14 @@ _BLIND = _ARITHMETIC | {Op.FCMP, Op.FEXT, Op.FLOAT_TO_SIGNED, Op.FLOAT_TO_UNSIGN
 def canonicalize_nans(function: Function) -> None:
     """Works on SSA form."""
     uses = users(function)
-    computed = _spread([each for each in function.instructions() if _may_make_nan(each)], uses)
+    computed = spread(filter(_may_make_nan, function.instructions()), uses, _carries)
     carriers = [each for each in function.instructions() if each in computed and _carries(each)]
     takes_moved = [
         carrier
         for carrier in carriers
         if any(value not in computed and not _is_number(value) for value in _carried(carrier))
     ]
-    flags = {mixed: Instruction(mixed.op, I1, []) for mixed in _spread(takes_moved, uses)}
+    flags = {mixed: Instruction(mixed.op, I1, []) for mixed in spread(takes_moved, uses, _carries)}
 
     def flag(value: Value) -> Value:
         if isinstance(value, Instruction) and value in flags:
@@ -63,16 +63,6 @@ def _carries(instruction: Instruction) -> bool:
 
 def _carried(carrier: Instruction) -> list[Value]:
     return carrier.args[1:] if carrier.op is Op.SELECT else carrier.args
-
-
-def _spread(seeds: list[Instruction], uses: dict[Value, list[Instruction]]) -> set[Instruction]:
-    """The seeds, and each carrier that one of them can reach."""
-    found, pending = set(seeds), list(seeds)
-    while pending:
-        fresh = {user for user in uses.get(pending.pop(), ()) if _carries(user)} - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 def _may_make_nan(instruction: Instruction) -> bool:

@@ -8,9 +8,11 @@ from runtime.backends.cpu.warp import HEADER_BYTES, ImageHeader
 from runtime.kernel_record import CompiledKernel
 from translator.ir import Kernel
 from translator.link import link_image
+from translator.passes import run_pass
 from translator.passes.leave_flushing import leave_flushing_to_processor
 from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
+from translator.targets.cpu.assume_strides import assume_strides
 from translator.targets.cpu.choose_layout import WHOLE_ROWS, choose_layout
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
 from translator.targets.cpu.lower_memory import lower_memory
@@ -34,6 +36,7 @@ class CpuKernel(ThroughLlvm):
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
+        run_pass(assume_strides, kernel.entry)
         layout, self.alike = choose_layout(kernel.entry, kind, self.processor)
         self.memory = lower_memory(kernel.entry, layout)
         for function in kernel.entry.reachable():

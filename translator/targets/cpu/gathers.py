@@ -1,14 +1,23 @@
-"""Loads from anywhere, a lane at a time.
+"""Loads from anywhere.
 
-That is faster than x86's gather instructions on most processors, and it serves every size. It is
-written as assembly because LLVM would spend milliseconds on each one.
+x86 gathers single words. Anything else is loaded a lane at a time, in assembly, because LLVM would
+spend milliseconds on each such load.
 """
 
 from functools import cache
 
 from translator.ir import I32, I64, Type
 from translator.targets.cpu.addresses import Address
-from translator.targets.writer import Operand, listed, quote, returned, spell
+from translator.targets.writer import (
+    POINTER,
+    Operand,
+    constant,
+    listed,
+    mangle,
+    quote,
+    returned,
+    spell,
+)
 
 _REGISTER = 16
 _MOST_REGISTERS = 8
@@ -18,6 +27,17 @@ _INSERT = {1: "vpinsrb", 2: "vpinsrw", 4: "vpinsrd", 8: "vpinsrq"}
 
 def gather(address: Address, type: Type, count: int) -> list[Operand]:
     """Each lane loads `count` values. An aligned vector among them is not torn."""
+    if count > 1 or type.size < I32.size:
+        return _lane_by_lane(address, type, count)
+    context, out = address.context, address.context.out
+    base, index, signed, scale = address.indexed()
+    offsets = out.binary("mul", out.resize(index, I64, signed), scale)
+    name = f"llvm.masked.gather.{mangle(type, out.width)}.{mangle(POINTER, out.width)}"
+    operands = out.offset(address.pointer(base), offsets), context.predicate()
+    return [out.call(name, type, out.width, *operands, constant(type, 0, out.width), align=1)]
+
+
+def _lane_by_lane(address: Address, type: Type, count: int) -> list[Operand]:
     context, out = address.context, address.context.out
     base, index, signed, scale = address.indexed()
     if scale not in (1, 2, 4, 8):

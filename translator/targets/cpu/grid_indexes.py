@@ -2,7 +2,7 @@
 
 from runtime.backends.cpu.warp import SECTION
 from translator.ir import I32, Access, Constant, Function, Instruction, Op, Special, Value
-from translator.ir.editing import users
+from translator.ir.editing import spread, users
 from translator.passes.remove_dead_code import remove_dead_code
 from translator.targets.cpu.layouts import IN_GRID
 
@@ -43,12 +43,7 @@ class GridIndexes:
 
     def count_dense(self, axis: str) -> int:
         """The accesses that seem to step through memory along that axis."""
-        pending = list(self._uses("THREAD", axis))
-        reached = set(pending)
-        while pending:
-            fresh = set(filter(_keeps_the_step, self._used_by.get(pending.pop(), ()))) - reached
-            reached |= fresh
-            pending += fresh
+        reached = spread(self._uses("THREAD", axis), self._used_by, _keeps_the_step)
         accesses = (each for each in self._entry.instructions() if isinstance(each.attr, Access))
         return sum(each.args[0] in reached for each in accesses if each.args)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from translator.analysis.uniformity import Uniformity
 from translator.ir import Constant, Instruction, Op, Special, Value
+from translator.ir.editing import spread
 from translator.targets.cpu.layouts import IN_GRID
 from translator.targets.cpu.neighbours import Touch
 
@@ -25,13 +26,13 @@ class Provenance:
         self._all = [each for block in uniformity.schedule.order for each in block.instructions]
 
     @cached_property
-    def from_data(self) -> set[Value]:
+    def from_data(self) -> set[Instruction]:
         """Values in which the lanes' own data has a part."""
         loads = (each for each in self._all if each.op in _FROM_MEMORY)
         return self._spread(each for each in loads if self._uniformity.shape(each).is_varying)
 
     @cached_property
-    def folded(self) -> set[Value]:
+    def folded(self) -> set[Instruction]:
         """Values that may start afresh every so many lanes, as the parts of a flat index do."""
         shape = self._uniformity.shape
         return self._spread(e for e in self._all if e.op in _FOLDS and shape(e).is_varying)
@@ -64,14 +65,8 @@ class Provenance:
                 slopes[each] = each.type.signed(slope)
         return slopes
 
-    def _spread(self, sources: Iterable[Instruction]) -> set[Value]:
-        pending, used_by = list(sources), self._uniformity.used_by
-        reached: set[Value] = set(pending)
-        while pending:
-            fresh = [user for user in used_by.get(pending.pop(), ()) if user not in reached]
-            reached.update(fresh)
-            pending += fresh
-        return reached
+    def _spread(self, sources: Iterable[Instruction]) -> set[Instruction]:
+        return spread(sources, self._uniformity.used_by)
 
 
 def _slope(instruction: Instruction, slopes: dict[Value, int]) -> int | None:

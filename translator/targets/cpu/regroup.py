@@ -28,6 +28,7 @@ from translator.ir import (
 )
 from translator.ir.editing import carry_in_variables, demote_phis, redirect, rename_source
 from translator.ir.loops import Loop
+from translator.targets.cpu.neighbours import Touch
 from translator.targets.cpu.provenance import Provenance
 
 _NEEDS_THE_WARP = SYNCHRONISING | {Op.CALL, Op.ACTIVE_MASK, Op.FIRST_ACTIVE, Op.SLEEP, Op.FENCE}
@@ -95,10 +96,15 @@ class _Finder:
     def _prefers_scalars(self, loop: Loop) -> bool:
         body = [each for block in loop.blocks for each in block.instructions]
         gathers = sum(address in self.from_data for address in self._scattered(loop))
+        loads = (each for each in body if each.op in (Op.LOAD, Op.LOAD_VECTOR))
+        moving = set(body).intersection(Touch.of(load).base for load in loads)
+        shapes = map(self.uniformity.shape, moving)
+        # A row that one lane walks alone takes a cache line for each element.
+        in_rows = sum(not shape.is_varying and shape.level_group == 1 for shape in shapes)
         leaving = [b for b in loop.blocks if not all(t in loop.blocks for t in b.successors)]
         work = sum(each.op not in (Op.PHI, Op.JUMP, Op.BITCAST) for each in body)
         return (
-            gathers * _OPERATIONS_PER_GATHER > work
+            (gathers - 2 * in_rows) * _OPERATIONS_PER_GATHER > work
             and not self.uniformity.divergent.isdisjoint(leaving)
             # A search is bound by latency, and there the vector has 32 loads in flight.
             and not any(_searches(block.terminator, set(body)) for block in leaving)
