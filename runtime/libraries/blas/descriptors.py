@@ -33,7 +33,7 @@ _KINDS: dict[str, type[Record]] = {
 }
 _NO_EPILOGUE = 1
 _ALIGNMENT = 256
-_SCALING = set(range(17, 38))
+_SCALING = set(range(17, 38)) - ATTRIBUTES[Product].keys()
 _ROOM = 256
 """The size of the largest in the headers."""
 
@@ -114,7 +114,7 @@ def _field(caller: Caller, descriptor: int, attribute: int) -> tuple[int, int]:
     """Its address and its size."""
     require(descriptor)
     kind = _KINDS[caller.export.meaning[: -len("GetAttribute")]]
-    if kind is Product and attribute in _SCALING - ATTRIBUTES[kind].keys():
+    if kind is Product and attribute in _SCALING:
         raise unsupported("cuBLASLt's scaling for 8-bit floats")
     require(attribute in ATTRIBUTES[kind])
     field = getattr(kind, ATTRIBUTES[kind][attribute])

@@ -18,6 +18,8 @@ from runtime.status import Status, require, unsupported
 _COLUMN_ORDER, _ROW_ORDER = 0, 1
 _HOST, _DEVICE, _VECTORS, _VECTOR_AND_ZERO, _VECTOR_AND_HOST = range(5)
 """Where alpha and beta are."""
+_ELEMENTS = {int(each): each for each in Element if each not in (Element.BIT, Element.I64)}
+_OPERATIONS = dict(enumerate(Operation))
 _ACTIVATIONS = Epilogue.RELU | Epilogue.GELU | Epilogue.RELU_GRADIENT | Epilogue.GELU_GRADIENT
 _EPILOGUES = {1, 2, 130, 4, 6, 134, 136, 152, 32, 160, 36, 164, 192, 208, 256, 512}
 
@@ -247,11 +249,11 @@ def _view(layout: Layout, start: int, shape: tuple[int, int], number: int = 0) -
 
 
 def _operation(number: int) -> Operation:
-    require(0 <= number < len(Operation))
-    return Operation(number)
+    require(number in _OPERATIONS)
+    return _OPERATIONS[number]
 
 
 def _element(number: int) -> Element:
-    if number not in set(Element) - {Element.BIT, Element.I64}:
+    if number not in _ELEMENTS:
         raise unsupported(f"the data type {number} in cuBLASLt")
-    return Element(number)
+    return _ELEMENTS[number]

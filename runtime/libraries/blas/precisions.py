@@ -12,7 +12,7 @@ _COMPUTE_TYPES = {
 }
 """`cublasComputeType_t`, and the data types that stood in its place before cuBLAS 11."""
 
-_PRODUCTS = {
+_PRODUCTS: dict[tuple[int, int, int], Element] = {
     (_HALF, Element.F16, Element.F16): Element.F16,
     (_SINGLE, Element.F16, Element.F16): Element.F32,
     (_SINGLE, Element.F16, Element.F32): Element.F32,
@@ -39,7 +39,7 @@ def precision_of(compute_type: int) -> Element:
 
 def scale_of(compute_type: int, a: int, b: int, result: int) -> Element:
     """The type of a product's alpha and beta."""
-    scale = _PRODUCTS.get((precision_of(compute_type), Element(a), Element(result)))
+    scale = _PRODUCTS.get((precision_of(compute_type), a, result))
     if scale is None or a != b:
         raise CudaError(Status.NOT_SUPPORTED)
     return scale
