@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from interceptor.attach.process import Process
+from interceptor.errors import InterceptorError
 from tests import subjects
 from tests.subjects import STRIPPED
 from tests.support.commands import ZLUDA, ZLUDA_RUN, assert_passed, run
@@ -213,3 +215,21 @@ def test_process_that_is_stopped_or_already_watched():
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
         assert "kill -CONT" in refusal_of(process.pid)
+
+
+def test_process_of_another_user(monkeypatch):
+    with waiting(subjects.opener(), "pause") as process:
+        other = os.geteuid() + 1
+        monkeypatch.setattr(os, "geteuid", lambda: other)
+        with pytest.raises(InterceptorError, match="belongs to another user"):
+            Process(process.pid)
+
+
+def test_a_watched_process_accepts_no_local_connection():
+    with waiting(ZLUDA_RUN, subjects.program(), "pause") as process, watching(process):
+        folder = Path(f"/proc/{process.pid}")
+        held = {os.path.realpath(each).rpartition("/")[2] for each in (folder / "fd").iterdir()}
+        unix = [line.split() for line in (folder / "net/unix").read_text().splitlines()]
+    accepting = {f"socket:[{row[6]}]" for row in unix if row[3] == "00010000"}
+    assert any(each.startswith("socket:") for each in held)
+    assert not held & accepting

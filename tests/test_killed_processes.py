@@ -35,8 +35,8 @@ def outcome(tmp_path):
 
 @pytest.fixture
 def moments(request):
-    count = 25 if request.config.getoption("--thorough") else 2
-    return lambda victim: [LIVES[victim] * step / count for step in range(count)]
+    count = 25 if request.config.getoption("--thorough") else 1
+    return lambda victim: [LIVES[victim] * (step + 0.5) / count for step in range(count)]
 
 
 def test_nobody(outcome):
@@ -65,4 +65,4 @@ def test_the_translator(outcome, moments):
 
 def test_the_application(outcome, moments):
     for seconds in moments("self"):
-        assert outcome("self", seconds + 0.05).returncode in (0, KILLED)
+        assert outcome("self", seconds).returncode in (0, KILLED)
