@@ -126,6 +126,7 @@ class Op(Enum):
     SPECIAL = "-> int"  # The attribute is a `Special`.
     CLOCK = "-> i64", Effect.READS  # Nanoseconds, which also serve as cycles.
     SLEEP = "->", Effect.ACTS  # A hint that the thread is waiting for another.
+    GIVE_WAY = "->", Effect.ACTS  # Lets the block's other warps catch up. Only the CPU has it.
 
     # The last operand names the lanes that take part; each waits for those that have not exited.
     SHUFFLE = "i32 i32 i32 -> i32", Effect.ACTS  # (value, source lane modulo 32, members)

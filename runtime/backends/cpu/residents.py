@@ -18,7 +18,7 @@ from runtime.backends.cpu.grid import (
     padded_width,
 )
 from runtime.backends.cpu.places import exchange_axes, find_thread
-from runtime.backends.cpu.strands import meet, pause, split
+from runtime.backends.cpu.strands import give_way, meet, pause, split
 from runtime.backends.cpu.warp import (
     MAX_THREADS,
     MAX_WARPS,
@@ -89,6 +89,7 @@ def _new_block(executor: Executor, slot: int) -> Block:
     support.check_accesses = address(check_accesses)
     support.serve, support.clock = address(_serve), address(_clock)
     support.split, support.pause, support.meet = address(split), address(pause), address(meet)
+    support.give_way = address(give_way)
     for index in range(MAX_WARPS):
         warp = block.warps[index]
         warp.first.warp, warp.block, warp.index = address(warp), address(block), index

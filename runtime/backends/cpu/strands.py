@@ -87,6 +87,17 @@ def discard_strands(block: Block) -> None:
 
 
 @native
+def give_way(warp: Warp) -> None:
+    """Let the strands that have not reached the barrier run first."""
+    block, strand = Block.at(warp.block), Strand.at(warp.running)
+    follower = Strand.at(strand.next)
+    if not is_sentinel(block, address(follower)):
+        _unlink(strand)
+        _link(strand, block.ring)
+        switch(strand.context, follower.context)
+
+
+@native
 def pause(warp: Warp) -> None:
     """Let the strands that have not reached the barrier run first, and in the end other blocks."""
     block, strand = Block.at(warp.block), Strand.at(warp.running)

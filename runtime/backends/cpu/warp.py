@@ -123,6 +123,7 @@ class Support(Record):
     clock: int
     split: int
     pause: int
+    give_way: int
     meet: int
 
 

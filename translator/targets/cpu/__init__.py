@@ -15,6 +15,7 @@ from translator.targets.cpu import x86
 from translator.targets.cpu.assume_strides import assume_strides
 from translator.targets.cpu.choose_layout import WHOLE_ROWS, choose_layout
 from translator.targets.cpu.control import ENTRY, FunctionEmitter
+from translator.targets.cpu.keep_pace import keep_pace
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
@@ -36,6 +37,7 @@ class CpuKernel(ThroughLlvm):
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))
+        run_pass(keep_pace, kernel.entry)
         run_pass(assume_strides, kernel.entry)
         layout, self.alike = choose_layout(kernel.entry, kind, self.processor)
         self.memory = lower_memory(kernel.entry, layout)

@@ -3,7 +3,7 @@
 from runtime.backends.cpu.grid import CHECKED
 from runtime.backends.cpu.warp import SECTION, Warp
 from translator.analysis.shapes import EXACT
-from translator.ir import I64, Access, Instruction, Op, Order, Scope, Special
+from translator.ir import I64, VOID, Access, Instruction, Op, Order, Scope, Special
 from translator.ir.opcodes import Effect
 from translator.targets import atomics
 from translator.targets.cpu import lanes, x86
@@ -75,6 +75,8 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
             atomics.fence(out, detail)
         case Op.FENCE | Op.SLEEP:
             context.compiler_barrier()
+        case Op.GIVE_WAY:
+            context.support("give_way", VOID)
         case Op.CLOCK:
             return whole(context.support("clock", I64))
         case Op.ACTIVE_MASK:

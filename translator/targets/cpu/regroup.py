@@ -32,6 +32,7 @@ from translator.targets.cpu.neighbours import Touch
 from translator.targets.cpu.provenance import Provenance
 
 _NEEDS_THE_WARP = SYNCHRONISING | {Op.CALL, Op.ACTIVE_MASK, Op.FIRST_ACTIVE, Op.SLEEP, Op.FENCE}
+_NEEDS_THE_WARP |= {Op.GIVE_WAY}
 _OPERATIONS_PER_GATHER = 9
 """A gather for 32 lanes takes about as long as this many scalar operations for each."""
 _SCALAR_TRIMMINGS = 64
