@@ -16,8 +16,7 @@ from tests.support.toolkit import PROGRAMS, build, source_file
 
 PROBE = r"""
 #include "api.h"
-#include <filesystem>
-#include <fstream>
+#include <dirent.h>
 #include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
@@ -71,6 +70,29 @@ int main(int, char **words) {
         printf("%zu %zu %zu %zu\n", total, before, during, after);
         break;
     }
+    case 'q': {
+        size_t free, total;
+        void *pointer;
+        OK(cudaMemGetInfo(&free, &total));
+        OK(cudaMalloc(&pointer, free / 4 * 3));
+        REFUSED(cudaMalloc(&pointer, free / 2), cudaErrorMemoryAllocation);
+        OK(cudaSetDevice(1));
+        OK(cudaMalloc(&pointer, free / 2));
+        break;
+    }
+    case 's': {
+        cudaIpcMemHandle_t handle;
+        void *pointer;
+        if (words[2]) {
+            CHECK(fread(&handle, sizeof handle, 1, fopen(words[2], "rb")));
+            REFUSED(cudaIpcOpenMemHandle(&pointer, handle, 1), cudaErrorInvalidValue);
+        } else {
+            OK(cudaMalloc(&pointer, 4));
+            OK(cudaIpcGetMemHandle(&handle, pointer));
+            CHECK(fwrite(&handle, sizeof handle, 1, fopen(getenv("HANDLE"), "wb")));
+        }
+        break;
+    }
     case 'h':
         static cudaEvent_t later = new_event();
         OK(cudaLaunchHostFunc(0, [](void *) {
@@ -95,12 +117,11 @@ int main(int, char **words) {
             OK(sched_setaffinity(0, sizeof one, &one));
             store<<<64, 1>>>(pinned(), 1);
             FINISH();
-            for (auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
-                std::string name;
-                std::getline(std::ifstream(task.path() / "comm"), name);
+            for (DIR *tasks = opendir("/proc/self/task"); dirent *task = readdir(tasks);) {
                 cpu_set_t cores = {};
-                sched_getaffinity(stoi(task.path().filename().string()), sizeof cores, &cores);
-                if (name.find("zluda ") == 0) printf("%d\n", CPU_COUNT(&cores));
+                int id = atoi(task->d_name);
+                if (id && id != gettid() && !sched_getaffinity(id, sizeof cores, &cores))
+                    printf("%d\n", CPU_COUNT(&cores));
             }
         }).join();
         break;
@@ -148,6 +169,17 @@ def test_the_cpu_can_be_split_into_devices_that_divide_its_memory():
     whole = int(probe("memory").stdout.split()[0])
     total, before, during, after = map(int, probe("memory", ZLUDA_CPU_DEVICES="4").stdout.split())
     assert total == whole // 4 >= before == after == during + (64 << 20)
+
+
+def test_one_device_can_be_full_while_another_has_room():
+    probe("quota", ZLUDA_CPU_DEVICES="8")
+
+
+def test_a_handle_of_a_process_that_has_ended_is_refused_with_the_reason(tmp_path):
+    probe("share", HANDLE=tmp_path / "handle")
+    result = run(ZLUDA_RUN, build(source_file(PROBE)), "share", tmp_path / "handle")
+    assert_passed(result)
+    assert "it must still run" in result.stderr
 
 
 def test_a_visible_device_can_be_named_by_the_start_of_its_uuid():

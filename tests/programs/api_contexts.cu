@@ -148,6 +148,30 @@ void both_keep_settings() {
     CHECK_EQUAL(banks, cudaSharedMemBankSizeFourByte);
 }
 
+void failed_calls_are_logged() {
+    static int heard;
+    cudaLogsCallback_t listen = [](void *, cudaLogLevel, char *, size_t) { heard++; };
+    cudaLogsCallbackHandle listener = nullptr;
+    cudaLogIterator position = 0, again;
+    auto fail = [] { CHECK_EQUAL(cuDeviceGet(nullptr, 0), CUDA_ERROR_INVALID_VALUE); };
+    fail();
+    OK(TWIN(LogsCurrent, &position, 0));
+    char text[4000] = "", path[] = "/tmp/log XXXXXX";
+    size_t size = sizeof text;
+    OK(TWIN(LogsDumpToMemory, &(again = position), text, &size, 0));
+    CHECK_EQUAL(size, 0);
+    OK(TWIN(LogsRegisterCallback, listen, nullptr, &listener));
+    heard = 0, fail();
+    OK(TWIN(LogsUnregisterCallback, listener));
+    int count = heard;
+    fail();
+    CHECK(count > 0 && heard == count);
+    int file = mkstemp(path);
+    OK(TWIN(LogsDumpToFile, &position, path, 0));
+    CHECK(read(file, text, sizeof text - 1) > 0 && strstr(text, "cuDeviceGet"));
+    unlink(path);
+}
+
 void an_event_can_stand_for_a_whole_context() {
     int *order = pinned();
     cudaStream_t first = new_stream(cudaStreamNonBlocking), second = new_stream(cudaStreamNonBlocking);
@@ -194,6 +218,7 @@ int main() {
     FOR_BOTH_APIS {
         both_tell_attributes();
         both_keep_settings();
+        failed_calls_are_logged();
     }
     an_event_can_stand_for_a_whole_context();
     functions_are_found_by_name_and_version();

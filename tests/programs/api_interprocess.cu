@@ -74,6 +74,17 @@ void memory_is_opened_by_its_handle(size_t count) {
     CHECK(!is_known(start));
 }
 
+__global__ void count(int *totals) { atomicAdd(totals + blockIdx.x * 1024, 1); }
+
+void queued_kernels_lose_nothing_when_a_handle_is_made() {
+    int *totals = on_device(1 << 20);
+    cudaStream_t streams[] = {new_stream(), new_stream()};
+    for (int i = 0; i < 100; i++) count<<<16, 1, 0, streams[i % 2]>>>(totals);
+    cudaIpcMemHandle_t handle;
+    OK(cudaIpcGetMemHandle(&handle, totals));
+    CHECK(fetch(totals) == 100 && fetch(totals + 15 * 1024) == 100);
+}
+
 void only_device_memory_has_a_handle() {
     cudaIpcMemHandle_t handle = {};
     void *pointer;
@@ -196,6 +207,7 @@ int main() {
         either_side_records_an_event();
         if (pools) a_pool_is_shared_and_then_its_allocations();
     }
+    if (owner) queued_kernels_lose_nothing_when_a_handle_is_made();
     if (mappings) physical_memory_is_mapped_by_both();
     CHECK(!owner || (waitpid(child, &status, 0) == child && status == 0));
 }
