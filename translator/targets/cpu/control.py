@@ -31,6 +31,8 @@ from translator.targets.writer import (
 ENTRY = "kernel"
 _PATIENCE = 64
 """Rounds of a waiting loop between pauses. A compare-and-swap loop is over before the first."""
+_LONGEST_STRAIGHT = 256
+"""Instructions. LLVM takes quadratic time to select those of one block."""
 
 
 def _name(plan: KernelPlan, function: Function) -> str:
@@ -127,7 +129,9 @@ class FunctionEmitter:
         out.store(self.ran_with[block], context.mask)
         out.store(self.pending[block], out.no_lanes)
         context.begin_block()
-        for instruction in block.instructions[:-1]:
+        for index, instruction in enumerate(block.instructions[:-1], 1):
+            if index % _LONGEST_STRAIGHT == 0:
+                self._break_straight_line()
             if instruction.op is not Op.PHI and (result := self._emit(block, instruction)):
                 context.define(instruction, result)
         if block in self.rounds:
@@ -150,6 +154,12 @@ class FunctionEmitter:
         if is_barrier:
             return collectives.emit_barrier(context, instruction, self.kernel.counts)
         return collectives.emit_warp_operation(context, instruction, splits)
+
+    def _break_straight_line(self) -> None:
+        """With a branch that LLVM cannot see is never taken."""
+        context = self.context
+        always = self.out.compare("ne", self.out.assembly(I32, "movl $$1, $0", "=r"), 0)
+        context.choose([always], lambda: None, context.compiler_barrier)
 
     def _make_way(self, block: Block, instruction: Instruction, is_barrier: bool) -> None:
         """Free the lanes that a barrier or a warp operation would wait for."""
