@@ -41,6 +41,10 @@ class Journal:
         """The wheel lacks the conftest.py that has this."""
         request.cls._dump_failed_filechecks = False
 
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.note(report.nodeid, "failed", report.longreprtext)
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
         done = outcomes(self.path)
@@ -76,12 +80,11 @@ def context_works():
 
 def run_some(journal, *parts):
     ignored = (f"--ignore={SUITE / name}" for name in LEFT_OUT)
+    chosen = (str(SUITE / part) for part in parts or ["."])
     settings = "-o", "consider_namespace_packages=true", "-p", "no:cacheprovider", "-c", "/dev/null"
     quiet = "-q", "--tb=short", "--no-summary", "--disable-warnings", "--assert=plain"
-    arguments = [*settings, *quiet, f"--rootdir={SUITE}", *ignored]
-    return pytest.main(
-        [*arguments, *(str(SUITE / part) for part in parts or ["."])], [Journal(journal)]
-    )
+    arguments = [*settings, *quiet, f"--rootdir={SUITE}", "--continue-on-collection-errors"]
+    return pytest.main([*arguments, *ignored, *chosen], [Journal(journal)])
 
 
 def run_all(journal, *parts):
