@@ -33,9 +33,9 @@ success. Checks of error codes are left out of that build, so a refusal alone do
 Versioned and per-thread variants count once, and the calls that only nvcc's generated code makes
 do not count.
 
-The other implemented functions are hints, free something that no program can see, or are not in
-CUDA 13.0's headers. A function that is not implemented returns `cudaErrorNotSupported` (801) and
-names itself once on standard error; `zluda check` tells whether a program needs one.
+Most of the other implemented functions are hints, free something that no program can see, or are
+not in CUDA 13.0's headers. A function that is not implemented returns `cudaErrorNotSupported` (801)
+and names itself once on standard error; `zluda check` tells whether a program needs one.
 
 `python -m tests.api_coverage` writes this page from the API table and from those measurements.
 """

@@ -212,6 +212,12 @@ def test_older_releases_get_their_own_structures_and_errors(cuda):
     assert_passed(run(ZLUDA_RUN, build(PROGRAMS / "api_devices.cu", cuda=cuda)))
 
 
+@pytest.mark.parametrize("name", ["contexts", "graph_nodes", "modules", "pools", "transfers"])
+def test_python_agrees_with_the_native_shortcuts_which_a_trace_closes(name, tmp_path):
+    program = build(PROGRAMS / f"api_{name}.cu")
+    assert_passed(run(ZLUDA_RUN, "--trace", tmp_path / "trace.json", program))
+
+
 def test_an_unimplemented_call_names_itself_once():
     assert probe("unimplemented").stderr == (
         "zluda: cudaGraphicsUnregisterResource is not implemented\n"

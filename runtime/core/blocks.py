@@ -12,8 +12,10 @@ from runtime.core.records import ContextRecord, PoolRecord, StreamRecord
 from runtime.native import Array, Record, address, inline, native, record, u64
 
 LARGEST = 896 << 10
+LARGEST_IN_POOL = 32 << 20
+"""Programs expect a pool to be quick at any size, and to hold more than they have asked for."""
 _UNIT = 512
-_CLASSES = 40
+_CLASSES = 61
 """Sizes go up by a unit at first, and then in four steps to each doubling."""
 
 
@@ -24,6 +26,11 @@ class Heap(Record):
     idle_bytes: int
     """Of a context's: the size of the slabs that are wholly free."""
     lists: Annotated[Array[int], _CLASSES]
+
+
+@native
+def serves(size: u64, pool: int) -> bool:
+    return 0 < size <= (LARGEST_IN_POOL if pool else LARGEST)
 
 
 @native
@@ -51,7 +58,7 @@ def stock(context: ContextRecord, slab: Slab, start: int) -> None:
 @native
 def take(context: ContextRecord, size: u64, pool: int, stream_heap: int) -> int:
     """The start of a block, or 0 if none is free. The last two may be 0."""
-    if size - 1 >= LARGEST:
+    if not serves(size, pool):
         return 0
     size_class, start = _class_of(size), 0
     lock()

@@ -78,8 +78,12 @@ class Kernel(Handled):
         super().__init__(handle)
         self.library = library
         self.name = name
+        self._last: Function | None = None
 
     def function(self, context: Context) -> Function:
-        function = self.library.module(context).function(self.name)
-        function.publish(self.handle)
+        function = self._last
+        if not function or function.context is not context or not function.alive:
+            function = self.library.module(context).function(self.name)
+            function.publish(self.handle)
+            self._last = function
         return function

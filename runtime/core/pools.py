@@ -29,7 +29,7 @@ _lock = RLock()
 
 
 class Pool(Handled):
-    """Its small allocations are blocks, and the context keeps those that have been freed."""
+    """Its smaller allocations are blocks, and the context keeps those that have been freed."""
 
     invalid = Status.INVALID_VALUE
 
@@ -67,7 +67,7 @@ class Pool(Handled):
         if self.kind is Memory.DEVICE and context.device is not self.device:
             context, stream_heap = self.device.primary, 0
             context.activate()
-        if self.kind is Memory.DEVICE and context.slabs.serves(size):
+        if self.kind is Memory.DEVICE and context.slabs.serves(size, self.handle):
             return context.slabs.allocate(size, self.handle, stream_heap)
         with _lock:
             start = next(self._reusable(stream, size), 0)

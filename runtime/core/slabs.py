@@ -27,7 +27,7 @@ class Slab(Allocation):
     def __init__(self, context: Context, size: int) -> None:
         record = self.record = address_map.Slab()
         blocks.shape(record, size)
-        record.count = min(blocks.LARGEST // record.block_bytes, SLAB_BLOCKS)
+        record.count = min(max(blocks.LARGEST // record.block_bytes, 1), SLAB_BLOCKS)
         model = record.blocks[0].range
         model.place, model.access = Place.DEVICE, Access.READ_WRITE
         whole = round_up(record.count * record.block_bytes, PAGE)
@@ -78,8 +78,8 @@ class Slabs:
         """Chains of blocks that were freed in order, by the marker after which they are free."""
         context.record.heap = address(self._heap)
 
-    def serves(self, size: int) -> bool:
-        return size <= blocks.LARGEST and self._context.backend.packs_allocations
+    def serves(self, size: int, pool: int = 0) -> bool:
+        return self._context.backend.packs_allocations and blocks.serves(min(size, 1 << 62), pool)
 
     def allocate(self, size: int, pool: int = 0, stream_heap: int = 0) -> int:
         context = self._context

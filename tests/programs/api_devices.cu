@@ -67,7 +67,7 @@ void devices_are_chosen_by_ordinal() {
     CHECK_EQUAL(count, 0);
     OK(cudaRuntimeGetVersion(&version));
     CHECK_EQUAL(version / 1000, CUDART_VERSION / 1000);
-    OK(cudaDriverGetVersion(&version));
+    OK(cudaDriverGetVersion(&(version = 0)));
     CHECK(version >= CUDART_VERSION);
 }
 

@@ -139,8 +139,9 @@ int main() {
     FOR_BOTH_APIS {
         freed_memory_is_safe_until_its_stream_gets_there(512);
         freed_memory_is_safe_until_its_stream_gets_there(4 << 20);
+        freed_memory_is_safe_until_its_stream_gets_there(40 << 20);
         a_pool_keeps_memory_up_to_its_threshold(512);
-        a_pool_keeps_memory_up_to_its_threshold(4 << 20);
+        a_pool_keeps_memory_up_to_its_threshold(40 << 20);
         a_pool_has_its_limit();
         memory_outlives_its_pool();
         a_location_has_a_current_pool();
