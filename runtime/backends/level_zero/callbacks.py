@@ -7,14 +7,15 @@ It never takes the queue's lock, whose holder may be waiting for that gate.
 from runtime import libc
 from runtime.backends.commands import HostCall
 from runtime.backends.gpu.launches import Outcome, call_host
-from runtime.backends.level_zero.api import FOREVER, Call, Result
+from runtime.backends.level_zero.api import Call, Result
 from runtime.backends.level_zero.mailboxes import read_mailbox
 from runtime.backends.level_zero.points import Point, await_point, drop, hold, set_point, take
 from runtime.backends.level_zero.state import DRIVER, Queue, function, insist
-from runtime.concurrency import start_thread
+from runtime.concurrency import nanoseconds, start_thread
 from runtime.native import (
     Record,
     address,
+    atomic_add,
     atomic_load,
     atomic_store,
     call,
@@ -24,6 +25,9 @@ from runtime.native import (
     record,
     sizeof,
 )
+
+_SLICE, _PATIENCE = 20_000_000, 2_000_000_000
+"""Nanoseconds."""
 
 
 @record
@@ -77,10 +81,33 @@ def _serve(done: _Callback) -> None:
 
 @inline
 def _run(queue: Queue, callback: _Callback) -> None:
-    insist(queue, await_point(callback.before, FOREVER))
-    read_mailbox(queue)
-    call_host(callback.request, Outcome.at(queue.outcome), 0)
+    atomic_add(DRIVER.servers_inside, 1)
+    result = i32(Result.NOT_READY)
+    while result == Result.NOT_READY and not DRIVER.gone:
+        result = await_point(callback.before, _SLICE)
+    if not DRIVER.gone:
+        insist(queue, result)
+        read_mailbox(queue)
+    atomic_add(DRIVER.servers_inside, -1)
+    if not DRIVER.gone:
+        call_host(callback.request, Outcome.at(queue.outcome), 0)
+    atomic_add(DRIVER.servers_inside, 1)
     if callback.gate and not DRIVER.gone:
         call(function(Call.EVENT_HOST_SIGNAL), Point.at(callback.gate).event)
     drop(callback.before)
     drop(callback.gate)
+    atomic_add(DRIVER.servers_inside, -1)
+
+
+@native
+def await_servers_at_exit() -> None:
+    """The loader's destructors must not run under them. Call it before `watch_exit`."""
+    libc.at_exit(address(_await_servers), 0, 0)
+
+
+@native
+def _await_servers(_: int) -> None:
+    """Not for ever: a forked child has the count, but not the threads."""
+    deadline = nanoseconds() + _PATIENCE
+    while atomic_load(DRIVER.servers_inside) and nanoseconds() < deadline:
+        libc.sched_yield()

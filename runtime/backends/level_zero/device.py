@@ -14,7 +14,16 @@ from runtime.backends.gpu import device, launches, session
 from runtime.backends.gpu.abi import Mailbox
 from runtime.backends.gpu.launches import Program, Workspace
 from runtime.backends.gpu.vendor import signals_blocked
-from runtime.backends.level_zero import api, kernels, mailboxes, points, queues, state, system
+from runtime.backends.level_zero import (
+    api,
+    callbacks,
+    kernels,
+    mailboxes,
+    points,
+    queues,
+    state,
+    system,
+)
 from runtime.backends.level_zero.api import Call, StructureType
 from runtime.backends.level_zero.discovery import Gpu, find_gpus
 from runtime.backends.level_zero.kernels import Kernel
@@ -214,6 +223,7 @@ def _open_context() -> int:
         wish = ContextDesc(StructureType.CONTEXT_DESC)
         driver.context = loader.get(Call.CONTEXT_CREATE, gpus[0].driver.handle, wish)
     loader.gone = ctypes.c_bool.from_buffer(driver, offset(type(driver), "gone"))
+    callbacks.await_servers_at_exit()
     launches.watch_exit(address(loader.gone))
     return driver.context
 
@@ -233,6 +243,6 @@ BACKEND = Backend(
     "level-zero",
     describe=lambda: [gpu.describe() for gpu in find_gpus()],
     open=lambda index: Device(find_gpus()[index]),
-    native=(kernels, launches, mailboxes, points, queues, state),
+    native=(callbacks, kernels, launches, mailboxes, points, queues, state),
     stamp=system.stamp,
 )

@@ -51,7 +51,8 @@ class Allocator:
         limits = address(_ANY_SIZE) if size > self._gpu.properties.max_mem_alloc_size else 0
         host = HostMemAllocDesc(StructureType.HOST_MEM_ALLOC_DESC, limits)
         device = DeviceMemAllocDesc(StructureType.DEVICE_MEM_ALLOC_DESC, limits)
-        extent, get = (max(size, 1), max(align, _ALIGNMENT)), self._loader.get
+        least = PAGE if kind is Memory.MANAGED else _ALIGNMENT  # Advice is given by the page.
+        extent, get = (max(size, 1), max(align, least)), self._loader.get
         if kind is Memory.DEVICE:
             start = get(Call.MEM_ALLOC_DEVICE, self._context, device, *extent, self._gpu.handle)
             self._sizes[start] = size

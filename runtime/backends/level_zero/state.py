@@ -17,6 +17,8 @@ class Driver(Record):
     narrow_threads: int
     """The largest block that any kernel takes, whichever sub-groups the compiler has chosen."""
     gone: bool
+    servers_inside: int
+    """The threads for host calls that may be in the driver."""
     lock: Opaque
     """Over `free_points`, and over which point each marker has."""
     free_points: int
