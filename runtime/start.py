@@ -29,16 +29,8 @@ from runtime.worker_client import Worker
 
 NATIVE: tuple[object, ...] = (
     *(detached, host_calls, interpreter, entry, *hot.MODULES),
-    *(
-        address_map,
-        blocks,
-        encoding,
-        function_facts,
-        ordering,
-        records,
-        thread_record,
-        transfer_rules,
-    ),
+    *(address_map, blocks, encoding, function_facts),
+    *(ordering, records, thread_record, transfer_rules),
     *CPU.native,
 )
 """The roots of the runtime's native library, but for those of the GPU back ends."""

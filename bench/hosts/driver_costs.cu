@@ -68,11 +68,14 @@ void allocations() {
            OK(cudaFree(slot)); OK(cudaMalloc(&slot, size())));
     REPORT("the same in a stream", OK(cudaMallocAsync(&pointer, size(), stream));
            OK(cudaFreeAsync(pointer, stream)));
-    report("malloc and free, 16 MiB", 11, 20, [&] { cudaMalloc(&pointer, 16 << 20), cudaFree(pointer); });
+    report("malloc and free, 16 MiB", 11, 20,
+           [&] { cudaMalloc(&pointer, 16 << 20), cudaFree(pointer); });
     REPORT("16 MiB in a stream", OK(cudaMallocAsync(&pointer, 16 << 20, stream));
            OK(cudaFreeAsync(pointer, stream)));
-    report("pinned, 256 bytes", 11, 50, [&] { cudaMallocHost(&pointer, 256), cudaFreeHost(pointer); });
-    report("managed, 256 bytes", 11, 50, [&] { cudaMallocManaged(&pointer, 256), cudaFree(pointer); });
+    report("pinned, 256 bytes", 11, 50,
+           [&] { cudaMallocHost(&pointer, 256), cudaFreeHost(pointer); });
+    report("managed, 256 bytes", 11, 50,
+           [&] { cudaMallocManaged(&pointer, 256), cudaFree(pointer); });
 }
 
 void launches() {

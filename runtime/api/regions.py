@@ -3,8 +3,6 @@
 from typing import Annotated
 
 from runtime.api.structures import (
-    BatchCopy3D,
-    BatchSide,
     DriverCopy2D,
     DriverCopy3D,
     DriverMemory,
@@ -21,12 +19,32 @@ from runtime.core.arrays import CudaArray
 from runtime.core.contexts import Context
 from runtime.core.transfer_rules import Way
 from runtime.core.transfers import Extent, Movement, Region
+from runtime.native import Record, i32, record, u32, u64
 from runtime.status import Status, require
 
 Direction = Annotated[Way, Status.INVALID_DIRECTION]
 
-_HOST, _DEVICE, _ARRAY, _UNIFIED = range(1, 5)
+IN_HOST, IN_DEVICE, _IN_ARRAY, _IN_UNIFIED = range(1, 5)
 _BATCH_POINTER, _BATCH_ARRAY = 1, 2
+
+
+@record
+class BatchSide(Record):
+    """`CUmemcpy3DOperand`."""
+
+    kind: i32
+    subject: u64
+    place: Triple
+    """In an array, a position. In other memory, `x` is a row's length and `y` a slice's height."""
+
+
+@record
+class BatchCopy3D(Record):
+    source: BatchSide
+    target: BatchSide
+    extent: Triple
+    order: i32
+    flags: u32
 
 
 def linear(target: int, source: int, size: int, way: int) -> Movement:
@@ -156,16 +174,16 @@ def _inside_symbol(context: Context, symbol: int, size: int, offset: int) -> int
 def _driver_region(
     memory: DriverMemory, corner: Extent, pitch: int, height: int, extent: Extent
 ) -> Region:
-    if memory.kind == _ARRAY:
+    if memory.kind == _IN_ARRAY:
         return CudaArray.of(memory.array).region(corner, extent)
-    require(memory.kind in (_HOST, _DEVICE, _UNIFIED))
-    start = memory.host if memory.kind == _HOST else memory.device
+    require(memory.kind in (IN_HOST, IN_DEVICE, _IN_UNIFIED))
+    start = memory.host if memory.kind == IN_HOST else memory.device
     return _place(start, corner, pitch, height, extent)
 
 
 def _way(copy: DriverCopy2D | DriverCopy3D) -> int:
-    to_device = Way.HOST_TO_DEVICE if copy.target.memory.kind == _DEVICE else 0
-    return to_device | (Way.DEVICE_TO_HOST if copy.source.memory.kind == _DEVICE else 0)
+    to_device = Way.HOST_TO_DEVICE if copy.target.memory.kind == IN_DEVICE else 0
+    return to_device | (Way.DEVICE_TO_HOST if copy.source.memory.kind == IN_DEVICE else 0)
 
 
 def _place(start: int, corner: Extent, pitch: int, height: int, extent: Extent) -> Region:

@@ -297,22 +297,3 @@ class ConditionalNode(Record):
     branching: i32
     count: u32
     bodies: u64
-
-
-@record
-class BatchSide(Record):
-    """`CUmemcpy3DOperand`."""
-
-    kind: i32
-    subject: u64
-    place: Triple
-    """In an array, a position. In other memory, `x` is a row's length and `y` a slice's height."""
-
-
-@record
-class BatchCopy3D(Record):
-    source: BatchSide
-    target: BatchSide
-    extent: Triple
-    order: i32
-    flags: u32

@@ -14,6 +14,8 @@ from runtime.native import Array, Record, address, inline, native, record, u64
 LARGEST = 896 << 10
 LARGEST_IN_POOL = 32 << 20
 """Programs expect a pool to be quick at any size, and to hold more than they have asked for."""
+MOST_IN_STREAM = 128 << 20
+"""When a stream has freed more than this, Python looks whether some can be given back."""
 _UNIT = 512
 _CLASSES = 61
 """Sizes go up by a unit at first, and then in four steps to each doubling."""
@@ -21,10 +23,8 @@ _CLASSES = 61
 
 @record
 class Heap(Record):
-    count: int
-    """Of a stream's: how many blocks it has."""
     idle_bytes: int
-    """Of a context's: the size of the slabs that are wholly free."""
+    """Of a stream's, the size of its blocks. Of a context's, that of its wholly free slabs."""
     lists: Annotated[Array[int], _CLASSES]
 
 
@@ -90,7 +90,7 @@ def free_in_order(stream: StreamRecord, start: int) -> bool:
     block, heap = _end_use(stream.context, start), Heap.at(stream.heap)
     if address(block):
         _push(heap, block)
-        heap.count += 1
+        heap.idle_bytes += Slab.at(block.range.slab).block_bytes
     unlock()
     return address(block) != 0
 
@@ -104,7 +104,7 @@ def detach(heap: Heap) -> int:
         while heap.lists[size_class]:
             block = _pop(heap, size_class)
             block.next, chain = chain, address(block)
-    heap.count = 0
+    heap.idle_bytes = 0
     unlock()
     return chain
 
@@ -169,8 +169,9 @@ def _count(handle: int, size: int) -> None:
 @inline
 def _take(heap: Heap, stream_heap: Heap, size_class: int) -> Block:
     if address(stream_heap) and stream_heap.lists[size_class]:
-        stream_heap.count -= 1
-        return _pop(stream_heap, size_class)
+        block = _pop(stream_heap, size_class)
+        stream_heap.idle_bytes -= Slab.at(block.range.slab).block_bytes
+        return block
     if not heap.lists[size_class]:
         return Block.at(0)
     block = _pop(heap, size_class)

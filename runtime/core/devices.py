@@ -98,7 +98,7 @@ class Device:
         for context in list(self.contexts):
             if context.active:
                 context.slabs.reclaim(wait)
-                context.slabs.trim(keep=0)
+                context.slabs.trim(wholly=True)
 
 
 class System:

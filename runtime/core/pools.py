@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from runtime.core.devices import Device
 
 _REUSE_CANDIDATES = 32
-_LOCATIONS = {Memory.DEVICE: 1, Memory.MANAGED: 1, Memory.PINNED: 2}
+ON_DEVICE, ON_HOST = 1, 2
+"""Kinds of `CUmemLocation`."""
+_LOCATIONS = {Memory.DEVICE: ON_DEVICE, Memory.MANAGED: ON_DEVICE, Memory.PINNED: ON_HOST}
 _lock = RLock()
 
 
@@ -173,7 +175,7 @@ def free_in_order(start: int, stream: Stream) -> None:
     elif allocation.outlives_free():
         return
     elif isinstance(allocation, Block) and allocation.context is stream.context:
-        require(blocks.free_in_order(stream.record, start))
+        stream.context.slabs.free_in_order(start, stream.record)
     elif isinstance(allocation, Block | Import):  # They are not the stream's to use again.
         stream.finish()
         allocation.destroy()

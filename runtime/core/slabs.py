@@ -93,12 +93,18 @@ class Slabs:
             return self.allocate(size, pool, stream_heap)
         return start
 
+    def free_in_order(self, start: int, stream: StreamRecord) -> None:
+        require(blocks.free_in_order(stream, start))
+        if Heap.at(stream.heap).idle_bytes > blocks.MOST_IN_STREAM:
+            self.reclaim()
+            self.trim()
+
     def reclaim(self, wait: bool = False) -> None:
         """Let every stream use what has been freed in the order of one that has got there."""
         context = self._context
         with context.lock:
             for handle, heap in context.streams.heaps.items():
-                if heap.count:
+                if heap.idle_bytes:
                     chain, marker = blocks.detach(heap), context.backend.create_marker(timed=False)
                     mark_quietly(StreamRecord.at(handle), marker)
                     self._waiting[marker] = chain
@@ -107,8 +113,10 @@ class Slabs:
                     blocks.give_chain(self._waiting.pop(marker))
                     context.backend.destroy_marker(marker)
 
-    def trim(self, keep: int = _MOST_IDLE_BYTES) -> None:
-        """Give the free slabs back, if they come to more than that."""
+    def trim(self, wholly: bool = False) -> None:
+        """Give the free slabs back, unless they are few or the device's pool may keep them."""
+        pool = self._context.device.pools.current[Memory.DEVICE]
+        keep = 0 if wholly else max(pool.release_threshold, _MOST_IDLE_BYTES)
         if self._heap.idle_bytes > keep:
             with self._context.lock:
                 blocks.sweep(self._heap)

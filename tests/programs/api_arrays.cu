@@ -136,7 +136,8 @@ void check_levels_and_surfaces() {
     auto format = cudaCreateChannelDesc<int>(), seen = cudaCreateChannelDesc<char>();
     cudaMipmappedArray_t levels = nullptr;
     cudaArray_t level = nullptr, plain = nullptr;
-    CUDA_ARRAY3D_DESCRIPTOR shape = {4, 2, 0, CU_AD_FORMAT_SIGNED_INT32, 1, CUDA_ARRAY3D_SURFACE_LDST};
+    CUDA_ARRAY3D_DESCRIPTOR shape =
+        {4, 2, 0, CU_AD_FORMAT_SIGNED_INT32, 1, CUDA_ARRAY3D_SURFACE_LDST};
     if (driver) OK(DRIVER(MipmappedArrayCreate, &levels, &shape, 2));
     else OK(cudaMallocMipmappedArray(&levels, &format, {4, 2, 0}, 2, shape.Flags));
     if (driver) OK(DRIVER(Array3DCreate, &plain, &shape));

@@ -3,6 +3,7 @@
 #include "graphs.h"
 
 using Handle = cudaGraphConditionalHandle;
+using Type = cudaGraphConditionalNodeType;
 
 __global__ void choose(Handle handle, int *value) { cudaGraphSetConditional(handle, *value); }
 
@@ -12,7 +13,8 @@ __global__ void go_on_below(Handle handle, int *value, int limit) {
 
 Handle new_condition(cudaGraph_t graph, unsigned first = 0, unsigned flags = 0) {
     Handle handle = 0;
-    if (driver) OK(DRIVER(GraphConditionalHandleCreate, &handle, graph, current_context(), first, flags));
+    CUcontext context = current_context();
+    if (driver) OK(DRIVER(GraphConditionalHandleCreate, &handle, graph, context, first, flags));
     else OK(cudaGraphConditionalHandleCreate(&handle, graph, first, flags));
     return handle;
 }
@@ -22,7 +24,7 @@ struct Conditional {
     cudaGraph_t *bodies;
 
     // It comes after the graph's only node, if there is one.
-    Conditional(cudaGraph_t graph, Handle handle, cudaGraphConditionalNodeType type, unsigned size) {
+    Conditional(cudaGraph_t graph, Handle handle, Type type, unsigned size) {
         cudaGraphNode_t after;
         size_t count = 1;
         OK(cudaGraphGetNodes(graph, &after, &count));
@@ -35,7 +37,7 @@ struct Conditional {
 };
 
 // Gives the digits for the values 0 to 3. Body n appends n + 1, and then the graph appends 9.
-int digits_of(cudaGraphConditionalNodeType type, int size) {
+int digits_of(Type type, int size) {
     int *value = pinned(), digits = 0;
     cudaGraph_t graph = new_graph();
     Handle handle = new_condition(graph);
@@ -58,7 +60,9 @@ void a_loop_starts_from_its_default_at_each_launch() {
     cudaGraph_t graph = new_graph();
     Handle handle = new_condition(graph, 1, cudaGraphCondAssignDefault);
     cudaGraph_t body = Conditional(graph, handle, cudaGraphCondTypeWhile, 1).bodies[0];
-    capture_into(body, [&] { append_digit(7), go_on_below<<<1, 1, 0, stream>>>(handle, number, 999); });
+    capture_into(body, [&] {
+        append_digit(7), go_on_below<<<1, 1, 0, stream>>>(handle, number, 999);
+    });
     cudaGraphExec_t executable = instantiate(graph);
     CHECK(run(executable) == 7777 && run(executable) == 7777);
 }

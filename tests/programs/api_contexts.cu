@@ -174,7 +174,8 @@ void failed_calls_are_logged() {
 
 void an_event_can_stand_for_a_whole_context() {
     int *order = pinned();
-    cudaStream_t first = new_stream(cudaStreamNonBlocking), second = new_stream(cudaStreamNonBlocking);
+    cudaStream_t first = new_stream(cudaStreamNonBlocking);
+    cudaStream_t second = new_stream(cudaStreamNonBlocking);
     cudaEvent_t event = new_event();
     Gate gate(first);
     append<<<1, 1, 0, first>>>(order, 1);

@@ -161,7 +161,8 @@ void some_calls_ruin_a_capture() {
     void *pointer;
     cudaStream_t side = new_stream();
     cudaEvent_t event = new_event();
-    auto unsupported = cudaErrorStreamCaptureUnsupported, ruined = cudaErrorStreamCaptureInvalidated;
+    auto unsupported = cudaErrorStreamCaptureUnsupported,
+        ruined = cudaErrorStreamCaptureInvalidated;
     ruins_a_capture([&] { return TWIN(StreamSynchronize, stream); }, unsupported, ruined);
     ruins_a_capture([&] { return cudaDeviceSynchronize(); }, unsupported, ruined);
     ruins_a_capture([&] { return EITHER(Malloc, MemAlloc, &pointer, 4); }, unsupported, ruined);

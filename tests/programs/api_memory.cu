@@ -1,4 +1,4 @@
-// The runtime API's kinds of memory and its common copies and fills, and the errors for their misuse.
+// The runtime API's kinds of memory, its common copies and fills, and their misuse.
 #include "api.h"
 #include <vector>
 

@@ -36,7 +36,8 @@ struct File {
 int add_bias(void *function, char small) {
     int *target = pinned();
     void *arguments[] = {&small, &target};
-    if (driver) OK(DRIVER(LaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+    if (driver) OK(DRIVER(LaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments,
+                          nullptr));
     else OK(cudaLaunchKernel(function, 1, 1, arguments, 0, 0));
     FINISH();
     return *target;
@@ -51,7 +52,8 @@ CUfunction function_in(CUmodule module) {
 void a_library_has_kernels_and_variables() {
     cudaLibrary_t library = nullptr;
     cudaKernel_t kernel = nullptr, all[2] = {};
-    OK(TWIN(LibraryLoadFromFile, &library, File(PTX).path, nullptr, nullptr, 0, nullptr, nullptr, 0));
+    OK(TWIN(LibraryLoadFromFile, &library, File(PTX).path, nullptr, nullptr, 0, nullptr,
+            nullptr, 0));
     unsigned count = 0;
     OK(TWIN(LibraryGetKernelCount, &count, library));
     OK(TWIN(LibraryEnumerateKernels, all, 2, library));
@@ -127,7 +129,8 @@ void modules_load_from_text_that_may_then_go() {
     OK(cuFuncLoad(all[0]));
     OK(cuFuncIsLoaded(&state, all[0]));
     OK(cuModuleGetLoadingMode(&mode));
-    CHECK(count == 2 && state == CU_FUNCTION_LOADING_STATE_LOADED && mode == CU_MODULE_LAZY_LOADING);
+    CHECK(count == 2 && state == CU_FUNCTION_LOADING_STATE_LOADED &&
+          mode == CU_MODULE_LAZY_LOADING);
     CHECK_EQUAL(add_bias(function = function_in(module), 7), 107);
 
     struct { char small; int *target; } buffer = {8, pinned()};
@@ -177,7 +180,8 @@ void bad_ptx_is_explained_in_the_log() {
     void *values[] = {log, (void *)sizeof log};
     CUmodule module;
     std::string bad = HEADER + "nonsense;\n";
-    CHECK_EQUAL(cuModuleLoadDataEx(&module, bad.c_str(), 2, options, values), CUDA_ERROR_INVALID_PTX);
+    CHECK_EQUAL(cuModuleLoadDataEx(&module, bad.c_str(), 2, options, values),
+                CUDA_ERROR_INVALID_PTX);
     CHECK(strstr(log, "line 4"));
 }
 
@@ -200,7 +204,8 @@ void both_describe_a_function() {
 
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
-    OK(TWIN(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, &same, function, 256, (size_t)0, 0u));
+    OK(TWIN(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, &same, function, 256, (size_t)0,
+            0u));
     OK(TWIN(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, 256, (size_t)0));
     CHECK(blocks == device.maxThreadsPerMultiProcessor / 256 && same == blocks);
     cudaLaunchAttribute single = {cudaLaunchAttributeClusterDimension};
@@ -211,14 +216,16 @@ void both_describe_a_function() {
     OK(TWIN(OccupancyMaxPotentialClusterSize, &largest, function, &config));
     CHECK(clusters > 0 && clusters <= blocks * device.multiProcessorCount && largest > 0);
     OK(TWIN(OccupancyAvailableDynamicSMemPerBlock, &size, function, 4, 256));
-    CHECK(size > device.sharedMemPerMultiprocessor / 5 && size <= device.sharedMemPerMultiprocessor / 4);
+    CHECK(size > device.sharedMemPerMultiprocessor / 5 &&
+          size <= device.sharedMemPerMultiprocessor / 4);
 }
 
 // Each launch adds its size, and its last parameters, to the total.
 __global__ void measure(int *total, int whole, float half) {
     unsigned shared;
     asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(shared));
-    atomicAdd(total, threadIdx.x + threadIdx.y + blockIdx.x + blockIdx.y ? 1 : shared + whole + 2 * half);
+    atomicAdd(total, threadIdx.x + threadIdx.y + blockIdx.x + blockIdx.y
+              ? 1 : shared + whole + 2 * half);
 }
 
 void the_driver_has_other_ways_to_launch() {

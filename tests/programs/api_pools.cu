@@ -81,7 +81,7 @@ void a_pool_has_its_limit() {
     cudaMemPool_t pool = new_pool(FIRST_DEVICE, 32 << 20);
     void *pointer = allocate(24 << 20, 0, pool), *more;
     FAILS(EITHER(MallocFromPoolAsync, MemAllocFromPoolAsync, &more, 24 << 20, pool, nullptr), 2);
-    FAILS(EITHER(MallocAsync, MemAllocAsync, &more, 1ull << 50, nullptr), cudaErrorMemoryAllocation);
+    FAILS(EITHER(MallocAsync, MemAllocAsync, &more, 1ull << 50, nullptr), 2);
     OK(cudaFree(pointer));
     CHECK_EQUAL(used(pool), 0);
     CHECK_EQUAL(attribute<int>(pool, cudaMemPoolReuseAllowOpportunistic), 1);

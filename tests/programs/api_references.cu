@@ -69,7 +69,8 @@ void memory_can_be_bound() {
 }
 
 void settings_count_from_the_next_launch() {
-    auto array = (CUarray)filled_array(texels, {4, 1, 0}, cudaArraySurfaceLoadStore).res.array.array;
+    auto array = (CUarray)filled_array(texels, {4, 1, 0},
+                                       cudaArraySurfaceLoadStore).res.array.array;
     CUarray seen = nullptr;
     OK(cuTexRefSetArray(image, array, CU_TRSA_OVERRIDE_FORMAT));
     OK(cuTexRefGetArray(&seen, image));

@@ -98,7 +98,9 @@ void host_functions_run_in_order() {
     static cudaStream_t stream = new_stream();
     int *order = pinned();
     append<<<1, 1, 0, stream>>>(order, 1);
-    cudaHostFn_t slow = [](void *number) { usleep(10000), *(int *)number = *(int *)number * 10 + 2; };
+    cudaHostFn_t slow = [](void *number) {
+        usleep(10000), *(int *)number = *(int *)number * 10 + 2;
+    };
     OK(TWIN(LaunchHostFunc, stream, slow, order));
     append<<<1, 1, 0, stream>>>(order, 3);
     cudaStreamCallback_t told = [](cudaStream_t given, cudaError_t status, void *number) {
@@ -169,7 +171,8 @@ void a_stream_tells_how_it_was_made() {
     OK(TWIN(StreamGetDevice, plain, &device));
     OK(TWIN(StreamGetId, plain, &identities[0]));
     OK(TWIN(StreamGetId, urgent, &identities[1]));
-    CHECK(flags == cudaStreamNonBlocking && device == 0 && identities[0] != identities[1] && plainer);
+    CHECK(flags == cudaStreamNonBlocking && device == 0 && identities[0] != identities[1] &&
+          plainer);
     CUcontext context = nullptr;
     CUgreenCtx green = (CUgreenCtx)1;
     OK(cuStreamGetCtx(plain, &context));
@@ -187,7 +190,8 @@ void a_stream_tells_how_it_was_made() {
 }
 
 // The wait must hold while the word is `before`, and end when it becomes `after`.
-template <class Word, class Wait> void waits(Wait wait, unsigned test, Word value, Word before, Word after) {
+template <class Word, class Wait>
+void waits(Wait wait, unsigned test, Word value, Word before, Word after) {
     volatile Word *word = pinned<Word>(), *passed = pinned<Word>();
     cudaStream_t stream = new_stream();
     *word = before;

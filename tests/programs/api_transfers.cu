@@ -108,7 +108,8 @@ void both_fill_bytes_and_copy_batches() {
     const void *sources[] = {near, host + 16};
     size_t sizes[] = {8, 8}, first = 0;
     cudaMemcpyAttributes hints = {cudaMemcpySrcAccessOrderStream};
-    LEAVES(far, TWIN(MemcpyBatchAsync, targets, sources, sizes, 2, &hints, &first, 1, stream), rows(i));
+    LEAVES(far, TWIN(MemcpyBatchAsync, targets, sources, sizes, 2, &hints, &first, 1, stream),
+           rows(i));
     cudaMemcpy3DBatchOp copy = {{cudaMemcpyOperandTypePointer}, {cudaMemcpyOperandTypePointer}};
     copy.src.op.ptr = {near, 16, 1}, copy.dst.op.ptr = {far, 16, 1}, copy.extent = {8, 1, 2};
     copy.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
@@ -156,7 +157,8 @@ void the_driver_describes_an_address() {
     OK(DRIVER(MemAllocPitch, &pointer, &pitch, 148, 3, 4));
     OK(DRIVER(MemGetAddressRange, &start, &size, pointer + 1000));
     CHECK(pitch == 512 && start == pointer && size == 3 * 512);
-    CHECK_EQUAL(attribute<unsigned>(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer), CU_MEMORYTYPE_DEVICE);
+    CHECK_EQUAL(attribute<unsigned>(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer),
+                CU_MEMORYTYPE_DEVICE);
     CHECK_EQUAL(attribute<CUcontext>(CU_POINTER_ATTRIBUTE_CONTEXT, pointer), current_context());
     CHECK_EQUAL(attribute<char *>(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, pointer + 9), pointer + 9);
     CHECK_EQUAL(attribute<char *>(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer + 9), pointer);
@@ -168,7 +170,8 @@ void the_driver_describes_an_address() {
     unsigned yes = 1, kind = 9;
     OK(DRIVER(PointerSetAttribute, &yes, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, pointer));
     CHECK(attribute<unsigned>(CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, pointer) == 1);
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUpointer_attribute asked[] =
+        {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     void *answers[] = {&kind, &size};
     OK(DRIVER(PointerGetAttributes, 2, asked, answers, near));
     CHECK(kind == CU_MEMORYTYPE_DEVICE && size == BYTES);

@@ -8,8 +8,7 @@ from __future__ import annotations
 from runtime.api.calls.copies import cuMemcpyAsync
 from runtime.api.declare import also, api
 from runtime.api.parameters import OptionalRef, Pointer, Ref, records_at
-from runtime.api.regions import batch_volume
-from runtime.api.structures import BatchCopy3D
+from runtime.api.regions import BatchCopy3D, batch_volume
 from runtime.core.streams import Stream
 from runtime.native import u64
 from runtime.status import require

@@ -7,7 +7,6 @@ from bisect import bisect_right
 from enum import IntEnum
 from typing import cast
 
-from runtime.api.calls.pools import ON_DEVICE
 from runtime.api.declare import also, api
 from runtime.api.parameters import Pointer, Ref, Value, records_at
 from runtime.api.structures import Location
@@ -15,12 +14,13 @@ from runtime.backends.contract import Memory
 from runtime.core import memory
 from runtime.core.advice import Advice
 from runtime.core.devices import System
+from runtime.core.pools import ON_DEVICE, ON_HOST
 from runtime.core.streams import Stream
 from runtime.native import i32, u32, u64
 from runtime.status import require
 
 ATTACH_GLOBAL, ATTACH_HOST, _ATTACH_SINGLE = 1, 2, 4
-_ON_HOST, _ON_NODE, _ON_THIS_NODE = 2, 3, 4
+_ON_NODE, _ON_THIS_NODE = 3, 4
 _CPU, _NOWHERE = -1, -2
 
 Where = tuple[int, int]
@@ -178,17 +178,17 @@ def _advice(start: int, size: int) -> Advice:
 
 
 def _location_of(device: int) -> Location:
-    return Location(_ON_HOST if device == _CPU else ON_DEVICE, device)
+    return Location(ON_HOST if device == _CPU else ON_DEVICE, device)
 
 
 def _ordinal_of(where: Where) -> int:
-    return _CPU if where[0] >= _ON_HOST else where[1]
+    return _CPU if where[0] >= ON_HOST else where[1]
 
 
 def _checked(system: System, location: Location) -> Where:
     require(ON_DEVICE <= location.kind <= _ON_THIS_NODE)
     if location.kind == ON_DEVICE:
         return ON_DEVICE, system.device(location.identifier).ordinal
-    if location.kind == _ON_HOST:
-        return _ON_HOST, _CPU
+    if location.kind == ON_HOST:
+        return ON_HOST, _CPU
     return _ON_NODE, location.identifier if location.kind == _ON_NODE else 0

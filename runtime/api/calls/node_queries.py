@@ -8,10 +8,11 @@ from typing import TypeVar
 from runtime.api import hints
 from runtime.api.caller import Caller
 from runtime.api.calls.launches import apply_option
-from runtime.api.calls.pools import ON_DEVICE, PINNED
+from runtime.api.calls.pools import PINNED
 from runtime.api.declare import also, api
 from runtime.api.node_work import COPY_IN_ANY_NODE
 from runtime.api.parameters import Pointer, Ref, overwrite
+from runtime.api.regions import IN_DEVICE, IN_HOST
 from runtime.api.structures import (
     AllocationNode,
     AnyNode,
@@ -33,6 +34,8 @@ from runtime.core import memory
 from runtime.core.events import Event
 from runtime.core.functions import Function
 from runtime.core.graphs import Graph, Node, NodeKind, Work
+from runtime.core.pools import ON_DEVICE
+from runtime.core.transfer_rules import Way
 from runtime.native import Record, address, i32, offset, sizeof, store
 from runtime.status import CudaError, Status, require
 
@@ -60,7 +63,8 @@ def cudaGraphMemcpyNodeGetParams(node: Node, parameters: RuntimeCopy3D) -> None:
         return RuntimeSide(pointer=(box.start, pitch, copy.width, rows))
 
     extent = copy.width, copy.height, copy.depth
-    way = 2 * _is_on_device(copy.source) + _is_on_device(copy.target)
+    way = Way.DEVICE_TO_HOST * _is_on_device(copy.source)
+    way |= Way.HOST_TO_DEVICE * _is_on_device(copy.target)
     overwrite(parameters, RuntimeCopy3D(side(copy.source), side(copy.target), extent, way))
 
 
@@ -70,7 +74,7 @@ def cuGraphMemcpyNodeGetParams(node: Node, parameters: DriverCopy3D) -> None:
 
     def side(box: Box) -> DriverSide3D:
         pitch, rows = _layout(copy, box)
-        place = (2, 0, box.start) if _is_on_device(box) else (1, box.start)
+        place = (IN_DEVICE, 0, box.start) if _is_on_device(box) else (IN_HOST, box.start)
         return DriverSide3D(memory=place, pitch=pitch, height=rows)
 
     extent = copy.width, copy.height, copy.depth

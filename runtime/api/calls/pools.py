@@ -10,13 +10,13 @@ from runtime.api.structures import AccessDescription, Location, MemoryProperties
 from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Access, Memory
 from runtime.core.devices import Device, System
-from runtime.core.pools import Pool, Pools, free_in_order
+from runtime.core.pools import ON_DEVICE, Pool, Pools, free_in_order
 from runtime.core.streams import Stream
 from runtime.native import i32, load, store, u64
 from runtime.status import Status, require, unsupported
 
-PINNED, ON_DEVICE = 1, 1
-"""The kind of allocation, and of location, that device memory has."""
+PINNED = 1
+"""The kind of allocation that device memory is."""
 FILE_DESCRIPTOR = 1
 """The one type of handle that other processes can import."""
 _MANAGED = 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from runtime.api.caller import Caller
-from runtime.api.calls.pools import FILE_DESCRIPTOR, ON_DEVICE, PINNED, device_at, is_shareable
+from runtime.api.calls.pools import FILE_DESCRIPTOR, PINNED, device_at, is_shareable
 from runtime.api.declare import api
 from runtime.api.parameters import Out, Pointer, overwrite, records_at
 from runtime.api.structures import AccessDescription, Location, MemoryProperties
@@ -11,6 +11,7 @@ from runtime.backends.attributes import Attribute
 from runtime.backends.contract import Access
 from runtime.core import virtual_memory
 from runtime.core.devices import System
+from runtime.core.pools import ON_DEVICE
 from runtime.core.virtual_memory import Mapping, Physical, mapping_at, mappings_in
 from runtime.native import u32, u64
 from runtime.status import Status, require

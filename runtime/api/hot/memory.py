@@ -52,7 +52,9 @@ def cudaMallocFromPoolAsync(
 @native
 def cudaFreeAsync(thread: ThreadRecord, pointer: int, handle: int) -> int:
     stream = direct_stream(thread, handle)
-    return Status.SUCCESS if address(stream) and blocks.free_in_order(stream, pointer) else DECLINED
+    if not address(stream) or blocks.Heap.at(stream.heap).idle_bytes > blocks.MOST_IN_STREAM:
+        return DECLINED
+    return Status.SUCCESS if blocks.free_in_order(stream, pointer) else DECLINED
 
 
 @inline

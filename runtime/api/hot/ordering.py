@@ -3,18 +3,8 @@
 from runtime.api.hot.common import DECLINED, direct_stream, is_direct, outcome
 from runtime.backends.commands import HostCall, Kind
 from runtime.core.handles import is_live
-from runtime.core.ordering import (
-    enqueue,
-    finish_context,
-    finish_stream,
-    replay,
-)
-from runtime.core.records import (
-    ContextRecord,
-    ExecutableRecord,
-    StreamRecord,
-    Tag,
-)
+from runtime.core.ordering import enqueue, finish_context, finish_stream, replay
+from runtime.core.records import ContextRecord, ExecutableRecord, StreamRecord, Tag
 from runtime.core.thread_record import ThreadRecord
 from runtime.native import address, i32, inline, local, native, sizeof, store
 from runtime.status import Status
@@ -45,6 +35,7 @@ def cudaStreamIsCapturing(thread: ThreadRecord, handle: int, status: int) -> int
     return Status.SUCCESS
 
 
+# Outside a capture, these too have only the status to tell.
 cudaStreamGetCaptureInfo = cudaStreamGetCaptureInfo_v2 = cudaStreamIsCapturing
 cudaStreamGetCaptureInfo_v3 = cudaStreamIsCapturing
 
