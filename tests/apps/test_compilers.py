@@ -57,6 +57,14 @@ def test_every_kind_of_input(program, tmp_path):
     assert_all_run(program, tmp_path, LINKED | {"cudadevrt", "object", "library"}, *prebuilt())
 
 
+@pytest.mark.quick
+def test_driver_takes_from_libraries_only_what_is_needed(program, tmp_path):
+    cudadevrt, caller, callee = prebuilt()
+    image = tmp_path / "image"
+    assert_passed(run(ZLUDA_RUN, program, "link", image, caller, cudadevrt, callee, callee))
+    assert run(ZLUDA_RUN, program, "run", image).stdout == f"{image}: status 0, value 42\n"
+
+
 @pytest.mark.parametrize("release", ["12.0", "12.9"])
 def test_older_release(release, tmp_path):
     assert_all_run(subject(subjects.compilers(release)), tmp_path, LINKED)

@@ -1,6 +1,7 @@
 // Asks NVRTC and nvJitLink for machine code in every way, and runs what they give.
 //
 //   compilers make FOLDER ARCHITECTURE [CUDADEVRT OBJECT LIBRARY]    writes the images
+//   compilers link IMAGE OBJECT LIBRARY...                           writes one, with cuLink
 //   compilers run IMAGE...                                           prints what each computes
 #include <cuda.h>
 #include <nvrtc.h>
@@ -121,6 +122,20 @@ void make(std::string folder, std::string number, char** files) {
 #endif
 }
 
+void link_by_driver(char** paths) {
+    CUlinkState state;
+    void* image;
+    size_t size;
+    REQUIRE(!cuLinkCreate(0, nullptr, nullptr, &state));
+    for (int index = 1; paths[index]; index++) {
+        CUjitInputType type = index == 1 ? CU_JIT_INPUT_OBJECT : CU_JIT_INPUT_LIBRARY;
+        REQUIRE(!cuLinkAddFile(state, type, paths[index], 0, nullptr, nullptr));
+    }
+    REQUIRE(!cuLinkComplete(state, &image, &size));
+    std::ofstream(paths[0]).write((char*)image, size);
+    REQUIRE(!cuLinkDestroy(state));
+}
+
 void run(const char* path) {
     CUmodule module;
     CUfunction kernel;
@@ -140,5 +155,6 @@ int main(int count, char** words) {
     if (std::string(words[1]) == "make") return make(words[2], words[3], words + 4), 0;
     CUcontext context;
     REQUIRE(!cuInit(0) && !cuDevicePrimaryCtxRetain(&context, 0) && !cuCtxSetCurrent(context));
+    if (std::string(words[1]) == "link") return link_by_driver(words + 2), 0;
     for (int index = 2; index < count; index++) run(words[index]);
 }
