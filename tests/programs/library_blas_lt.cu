@@ -69,6 +69,7 @@ template <class Element> struct Layer {
 };
 
 double gelu(double x) { return 0.5 * x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))); }
+double gelu_slope(double x) { return (gelu(x + 1e-6) - gelu(x - 1e-6)) / 2e-6; }
 double relu(double x) { return fmax(x, 0); }
 
 Entries mapped(double function(double), Entries a) {
@@ -96,13 +97,12 @@ void backward() {
     layer.keep_in(before.data(), before.step);
     layer.run(CUBLASLT_EPILOGUE_GELU_AUX_BIAS);
     before.holds(biased), layer.d.holds(mapped(gelu, biased), 1e-3);
-    layer.run(CUBLASLT_EPILOGUE_DGELU);
-    layer.d.holds(
-        [=](int i, int j) {
-            double x = biased(i, j).real();
-            return plain(i, j) * (gelu(x + 1e-6) - gelu(x - 1e-6)) / 2e-6;
-        },
-        1e-3);
+    // NVIDIA's library calls this epilogue invalid for these operands.
+    if (const char *preload = getenv("LD_PRELOAD"); preload && strstr(preload, "zluda")) {
+        Entries slopes = mapped(gelu_slope, biased);
+        layer.run(CUBLASLT_EPILOGUE_DGELU);
+        layer.d.holds([=](int i, int j) { return plain(i, j) * slopes(i, j); }, 1e-3);
+    }
 
     // Where the value was exactly 0, either bit is right.
     mask.download();

@@ -104,6 +104,8 @@ void mistakes() {
     EXPECT(cublasGemmEx(handle, N, N, 4, 4, 4, &one, a.data(), CUDA_R_16F, 4, a.data(), CUDA_R_32F,
                         4, &one, a.data(), CUDA_R_32F, 4, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
            CUBLAS_STATUS_NOT_SUPPORTED);
+    EXPECT(cublasSgemm(handle, N, N, 1, 1, 1, &one, nullptr, 1, a, 1, &one, a, 1), INVALID);
+    EXPECT(cublasSgemm(handle, CUBLAS_OP_CONJG, N, 1, 1, 1, &one, a, 1, a, 1, &one, a, 1), INVALID);
     EXPECT(strcmp(cublasGetStatusName(CUBLAS_STATUS_ALLOC_FAILED), "CUBLAS_STATUS_ALLOC_FAILED"),
            0);
     a.holds(a.entries());

@@ -207,7 +207,7 @@ void linear_systems() {
 void mistakes() {
     Dense<double> a(n, n);
     const int INVALID = CUBLAS_STATUS_INVALID_VALUE;
-    EXPECT(cublasDgemv(handle, N, m, m, &alpha, a, a.step, a, 0, &beta, a, 1), INVALID);
+    EXPECT(cublasDgemv(handle, N, m, m, &alpha, a, a.step, a, 0, &beta, a + a.step * m, 1), 0);
     EXPECT(cublasDgemv(handle, N, m, m, &alpha, a, m - 1, a, 1, &beta, a, 1), INVALID);
     EXPECT(cublasDgbmv(handle, N, m, m, 2, 2, &alpha, a, 4, a, 1, &beta, a, 1), INVALID);
     EXPECT(cublasDsymv(handle, CUBLAS_FILL_MODE_FULL, m, &alpha, a, a.step, a, 1, &beta, a, 1),

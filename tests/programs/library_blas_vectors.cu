@@ -42,6 +42,9 @@ void reductions(int n) {
     x.set([=](int, int i) { return i == n / 3 ? -9 : i == n - 1 ? 9 : 1 + i % 5; });
     BLAS(cublasIsamax(handle, n, x, 1, &index));
     EXPECT(index, n / 3 + 1);
+    x.set([](int, int i) { return i ? (i == 2 ? 5 : 1) : NAN; });
+    BLAS(cublasIsamax(handle, 4, x, 1, &index));
+    EXPECT(index, 3);
     BLAS(cublasIsamax(handle, 0, x, 1, &index));
     EXPECT(index, 0);
 }
@@ -55,6 +58,7 @@ void copies() {
     BLAS(cublasGetVectorAsync(4, sizeof(int), a + 1, a.step, back, 2, nullptr));
     FINISH();
     for (int i = 0; i < 8; i++) EXPECT(back[i], i % 2 ? 0 : 1 + 3 * i);
+    EXPECT(cublasSetMatrix(2, 2, sizeof(int), host, 1, a.data(), 2), CUBLAS_STATUS_MAPPING_ERROR);
     EXPECT(cublasSetVector(4, sizeof(int), host, 0, a.data(), 1), CUBLAS_STATUS_INVALID_VALUE);
 }
 

@@ -91,7 +91,8 @@ def _merge(
     if FORMS.options < Reduction.LARGEST:
         return x + p, y + q, z + r, 0
     is_better = p > x if FORMS.options == Reduction.LARGEST else p < x
-    if where != _NOWHERE and (index == _NOWHERE or is_better or (p == x and where < index)):
+    is_better |= index == _NOWHERE or (x != x and p == p)  # Any number beats a NaN.
+    if where != _NOWHERE and (is_better or (p == x and where < index)):
         return p, 0, 0, where
     return x, 0, 0, index
 

@@ -5,6 +5,7 @@ from runtime.libraries.blas import openblas
 from runtime.libraries.blas.jobs import Job, pieces
 from runtime.libraries.blas.views import ABSENT, COMPLEX, EVERY_DIAGONAL
 from runtime.library_records import TILE, TILE_THREADS, Form
+from runtime.status import require
 
 _THINNEST_TILE = 4
 
@@ -22,6 +23,7 @@ def multiply(stream: Stream, job: Job) -> None:
     if job.is_empty or not job.depth:
         combine(stream, job._replace(a=ABSENT, b=ABSENT))
         return
+    require(all(view.start for view in (job.a, job.b, job.d)))
     if _runs_along_rows(job):
         job = job._replace(a=job.b, b=job.a).transposed()
     is_narrow = job.a.form & Form.BANDED and max(job.a.below, job.a.above) < EVERY_DIAGONAL

@@ -3,7 +3,12 @@
 from runtime.core import transfers
 from runtime.core.transfer_rules import Way
 from runtime.libraries.blas.calls import Call, routines
+from runtime.libraries.catalog import OwnStatus
 from runtime.status import require
+
+
+class Own(OwnStatus):
+    MAPPING_ERROR = 11
 
 
 @routines(
@@ -23,6 +28,7 @@ def copy_vector(call: Call) -> None:
 )
 def copy_matrix(call: Call) -> None:
     require(min(call.m, call.n) >= 0 and min(call.size, call.lda, call.ldb) > 0)
+    require(call.n <= 1 or min(call.lda, call.ldb) >= call.m, Own.MAPPING_ERROR)
     width, height = call.m * call.size, call.n
     if call.m == call.lda == call.ldb:
         width, height = width * height, 1

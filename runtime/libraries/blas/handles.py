@@ -32,9 +32,7 @@ _STATUSES = {
     15: ("NOT_SUPPORTED", "the requested functionality is not supported"),
     16: ("LICENSE_ERROR", "a licence is missing"),
 }
-_WORKSPACE_ALIGNMENT = 256
-_PRECISE_REDUCTIONS = 16
-_MATH_MODES = 0, 1, 2, 3, 4, 8, 12
+_MATH_MODES = range(32)
 
 
 class Switch(IntEnum):
@@ -91,7 +89,7 @@ def cublasGetStream(handle: Handle, stream: Ref[Pointer]) -> None:
 
 @api
 def cublasSetWorkspace(handle: Handle, workspace: Pointer, size: u64) -> None:
-    require(workspace % _WORKSPACE_ALIGNMENT == 0)
+    """No routine needs one."""
 
 
 @api
@@ -116,7 +114,7 @@ def cublasGetAtomicsMode(handle: Handle, allowed: Ref[i32]) -> None:
 
 @api
 def cublasSetMathMode(handle: Handle, mode: i32) -> None:
-    require(mode & ~_PRECISE_REDUCTIONS in _MATH_MODES)
+    require(mode in _MATH_MODES)
     handle.math_mode = mode
 
 

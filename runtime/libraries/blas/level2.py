@@ -89,7 +89,9 @@ def _vector(call: Call, name: str, length: int) -> View:
 
 def _multiply_vector(call: Call, a: View, rows: int, depth: int) -> None:
     compute = widened(call.element)
-    x, y = _vector(call, "x", depth), _vector(call, "y", rows)
+    # NVIDIA's gemv, against its manual, takes an x that repeats one number.
+    x = call.vector("x", depth) if "gemv" in call.name else _vector(call, "x", depth)
+    y = _vector(call, "y", rows)
     alpha, beta = call.scalar("alpha", compute), call.scalar("beta", compute)
     if depth:
         job = Job(compute, rows, 1, depth, call.batches, a, x, y, y, alpha, beta)

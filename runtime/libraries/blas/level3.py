@@ -9,6 +9,7 @@ from runtime.native import i32, i64, load, sizeof
 from runtime.status import require
 
 _GEMM = "transa transb m n k alpha"
+_ALGORITHMS = {*range(-1, 24), *range(99, 116), 999}
 _GROUPED = "transas transbs ms ns ks alpha"
 
 
@@ -24,6 +25,7 @@ _GROUPED = "transas transbs ms ns ks alpha"
     " beta c c_type ldc c_stride batches compute algorithm",
 )
 def gemm(call: Call) -> None:
+    require(call.algorithm in _ALGORITHMS)
     a = call.matrix("a", call.m, call.k, call.transa)
     b = call.matrix("b", call.k, call.n, call.transb)
     c = call.matrix("c", call.m, call.n)

@@ -33,7 +33,7 @@ _FLOATS = Element.F16, Element.BF16, Element.F32, Element.F64, Element.C32, Elem
 
 
 def precision_of(compute_type: int) -> Element:
-    require(compute_type in _COMPUTE_TYPES)
+    require(compute_type in _COMPUTE_TYPES, Status.NOT_SUPPORTED)
     return _COMPUTE_TYPES[compute_type]
 
 

@@ -20,7 +20,6 @@ class Operation(IntEnum):
     PLAIN = 0
     TRANSPOSED = 1
     CONJUGATE_TRANSPOSED = 2
-    CONJUGATED = 3
 
 
 class Fill(IntEnum):
@@ -73,7 +72,7 @@ class View(NamedTuple):
 
     def under(self, operation: Operation) -> "View":
         view = self.transposed() if transposes(operation) else self
-        return view.conjugated(operation >= Operation.CONJUGATE_TRANSPOSED)
+        return view.conjugated(operation is Operation.CONJUGATE_TRANSPOSED)
 
     def triangle(self, fill: Fill, reach: int = EVERY_DIAGONAL) -> "View":
         if fill is Fill.FULL:
@@ -86,7 +85,7 @@ ABSENT = View()
 
 
 def transposes(operation: Operation) -> bool:
-    return operation in (Operation.TRANSPOSED, Operation.CONJUGATE_TRANSPOSED)
+    return operation is not Operation.PLAIN
 
 
 def form_of(element: Element) -> int:
