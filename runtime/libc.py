@@ -16,6 +16,7 @@ RTLD_DEFAULT, RTLD_NEXT = 0, -1
 LM_ID_BASE = 0
 SIG_BLOCK, SIG_SETMASK = 0, 2
 STANDARD_ERROR = 2
+DUPLICATE_CLOSED_ON_EXEC = 1030
 
 access = Extern("access", i32)
 at_exit = Extern("__cxa_atexit", i32)

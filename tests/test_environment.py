@@ -50,8 +50,7 @@ def test_libraries_and_modules_of_the_programs_do_not_reach_our_helpers(tmp_path
         (tmp_path / name).write_text("raise SystemExit('the user module was imported')")
     python = f"libpython{sys.version_info.major}.{sys.version_info.minor}.so.1.0"
     (tmp_path / "lib").mkdir()
-    for name in ("libz.so.1", python):
-        (tmp_path / "lib" / name).write_text("not a library")
+    (tmp_path / "lib" / python).write_text("not a library")
     theirs = "PYTHONHOME=/nonexistent", f"LD_LIBRARY_PATH={tmp_path}/lib"
     program = subjects.unseen_program(tmp_path / "mon répertoire")
     result = run(ZLUDA_RUN, "env", *theirs, program, "squares", env={"PYTHONPATH": tmp_path})

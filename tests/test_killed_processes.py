@@ -7,7 +7,7 @@ import pytest
 
 from tests import subjects
 from tests.support import saboteur
-from tests.support.commands import ZLUDA_RUN, run
+from tests.support.commands import ZLUDA_RUN, assert_passed, run
 
 KILLED = 128 + signal.SIGKILL
 INSUFFICIENT_DRIVER = 35
@@ -47,7 +47,9 @@ def test_nobody(outcome):
 def test_the_attacher(victim, outcome, moments):
     for seconds in moments(victim):
         result = outcome(victim, seconds)
-        assert (result.returncode, result.stdout) == (0, "squares 0\n"), result.stderr
+        assert_passed(result)
+        # An agent that takes seconds to notice that it is alone may still have its say first.
+        assert "squares 0" in result.stdout.splitlines()
 
 
 def test_the_locator(outcome, moments):

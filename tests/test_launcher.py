@@ -99,6 +99,8 @@ def test_program_with_closed_streams_and_ignored_children():
     script = 'trap "" CHLD; exec "$@" squares exit=7 <&- 2>&-'
     result = run(ZLUDA_RUN, "bash", "-c", script, "bash", subjects.program())
     assert (result.returncode, result.stdout) == (7, "squares 0\n")
+    result = run(ZLUDA_RUN, "sh", "-c", 'exec "$0" squares exit=7 >&-', subjects.program())
+    assert (result.returncode, result.stderr) == (7, "")
 
 
 def test_the_attacher_cannot_connect():

@@ -19,7 +19,6 @@ from runtime.native import (
 )
 
 _AF_UNIX, _STREAM_CLOSED_ON_EXEC = 1, 0x80001
-_DUPLICATE_CLOSED_ON_EXEC = 1030
 _MSG_NOSIGNAL = 0x4000
 _POLLIN = 1
 _PR_SET_PTRACER = 0x59616D61
@@ -101,7 +100,7 @@ def _start(task: int, argument: int, socket: i32) -> int:
     command.words[4] = argument
     environment = local(_Strings)  # Nothing of the application's, which might not suit Python.
     environment.words[0] = address(constants.HOST_LIBRARY_PATH)
-    channel = libc.fcntl(socket, _DUPLICATE_CLOSED_ON_EXEC, 3)
+    channel = libc.fcntl(socket, libc.DUPLICATE_CLOSED_ON_EXEC, 3)
     process = start_detached(address(command), address(environment), channel)
     libc.close(channel)
     return process

@@ -20,12 +20,15 @@ from runtime.native import (
     record,
     static,
     u8,
+    u64,
 )
 
 _PATIENCE_MS = 20_000
 _FAREWELL_MS = 2000
 _SYS_EXIT = 60
+_STANDARD_OUTPUT = 1
 _IS_SINGLE_THREADED = Extern("__libc_single_threaded")
+_pending_bytes = Extern("__fpending")
 
 
 @record
@@ -63,6 +66,7 @@ def await_attacher(attacher: helpers.Helper) -> int:
     ours, theirs = local(_Action), local(_Action)
     ours.handler, _STATE.thread = address(_on_fault), libc.gettid()
     libc.sigaction(SIGSEGV, ours, theirs)
+    output = -1 if attacher.socket == _STANDARD_OUTPUT else _divert_output()
     answer = _TRY_TO_FINISH(attacher)
     if answer == 0:
         answer = _finish(attacher)
@@ -72,7 +76,21 @@ def await_attacher(attacher: helpers.Helper) -> int:
             break
         libc.usleep(1000)
     libc.sigaction(SIGSEGV, theirs, 0)
+    if output >= 0:
+        libc.dup2(output, _STANDARD_OUTPUT)
+        libc.close(output)
     return answer
+
+
+@native
+def _divert_output() -> i32:
+    """Such an agent complains on standard output, which is the program's. Gives a copy, or -1."""
+    if _pending_bytes(load(u64, address(libc.stdout))) != 0:
+        return -1  # The agent's flush would send those astray too.
+    output = libc.fcntl(_STANDARD_OUTPUT, libc.DUPLICATE_CLOSED_ON_EXEC, 3)
+    if output >= 0:
+        libc.dup2(libc.STANDARD_ERROR, _STANDARD_OUTPUT)
+    return output
 
 
 @native
