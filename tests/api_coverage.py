@@ -17,6 +17,8 @@ from elftools.elf.elffile import ELFFile
 
 from runtime.api.calls import is_implemented
 from runtime.api.table import CUDA, CUDART, EXPORTS
+from runtime.libraries.catalog import LIBRARIES
+from runtime.libraries.symbols import symbols_of
 from tests.support.commands import ZLUDA_RUN, assert_passed, run
 from tests.support.toolkit import PROGRAMS, ROOT, build
 
@@ -82,7 +84,8 @@ def recorded() -> Proofs:
 
 
 def page(proofs: Proofs) -> str:
-    return "\n".join([_INTRODUCTION, *(_section(library, proofs) for library in _TITLES)])
+    sections = (_section(library, proofs) for library in _TITLES)
+    return "\n".join([_INTRODUCTION, *sections, _libraries()])
 
 
 def _section(library: str, proofs: Proofs) -> str:
@@ -105,6 +108,19 @@ def _section(library: str, proofs: Proofs) -> str:
         f"### Not implemented: {len(newest.keys() - implemented)}",
         textwrap.fill(_listed(newest.keys() - implemented), width=100),
     ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _libraries() -> str:
+    parts = ["## Other libraries", "These are implemented, within [their limits](libraries.md)."]
+    for library in LIBRARIES.values():
+        if library.majors and not library.only_loads:
+            symbols = filter(library.implements, symbols_of(library.name))
+            names = {re.sub(r"(_v\d)?(_64)?$", "", symbol) for symbol in symbols}
+            parts += [
+                f"### {library.title}: {len(names)}",
+                textwrap.fill(_listed(names), width=100),
+            ]
     return "\n\n".join(parts) + "\n"
 
 

@@ -157,7 +157,10 @@ def test_streams_are_concurrent_on_one_core_too():
     assert_passed(run(*one_core(), ZLUDA_RUN, build(PROGRAMS / "api_streams.cu")))
 
 
-@pytest.mark.parametrize(("listed", "answer"), [("", "100 0"), ("-1,0", "100 0"), ("0,7", "0 1")])
+@pytest.mark.parametrize(
+    ("listed", "answer"),
+    [("", "100 0"), ("-1,0", "100 0"), ("0,7", "0 1"), ("0,0", "101"), ("0x", "0 1")],
+)
 def test_visible_devices_end_at_the_first_unknown_one(listed, answer):
     assert probe("devices", CUDA_VISIBLE_DEVICES=listed).stdout.startswith(answer)
 

@@ -17,18 +17,21 @@ void *arguments[] = {&device, &value};
 cudaStream_t stream;
 CUfunction function;
 
-// The median microseconds of one call, over bursts that each start on an idle device.
+// The median microseconds of one call, over bursts that each start on an idle device. A slow call
+// gets fewer and shorter ones.
 template <class Call> void report(const char *name, int bursts, int calls, Call call) {
     std::vector<double> times;
-    while (times.size() < bursts) {
+    for (double total = 0; times.size() < bursts && (total < 3e5 || times.size() < 3);) {
         FINISH();
         auto begin = std::chrono::steady_clock::now();
         for (int i = 0; i < calls; i++) call();
         std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - begin;
         times.push_back(spent.count() / calls);
+        total += spent.count();
+        if (spent.count() > 5e4) calls = calls / 4 + 1;
     }
     std::sort(times.begin(), times.end());
-    printf("%s: %.4f\n", name, times[bursts / 2]);
+    printf("%s: %.4f\n", name, times[times.size() / 2]);
 }
 
 #define REPORT(name, ...) report(name, 31, 200, [&] { __VA_ARGS__; })

@@ -2,6 +2,7 @@
 
 from runtime.api.table import CUDA, EXPORTS
 from runtime.core import registration
+from runtime.core.capture import refuse_if_capturing
 from runtime.core.contexts import Context
 from runtime.core.devices import SYSTEM, Device, System
 from runtime.core.functions import Function
@@ -49,6 +50,13 @@ class Caller:
         """For the context of a handle, which need not be the current one."""
         self.thread.require_own()
         context.check()
+
+    def outside_capture(self, context: Context | None = None) -> Context:
+        """For a call that takes effect now, which a replay of a graph would therefore miss."""
+        context = context or self.context()
+        if context.captures:
+            refuse_if_capturing(context, self.thread)
+        return context
 
     def use(self, device: Device) -> None:
         """Make the device's primary context current."""

@@ -63,6 +63,7 @@ def host(node: HostNode) -> Work:
 
 
 def child(graph: Graph, moved: bool = False) -> Work:
+    require(moved or not graph.is_unique, Status.NOT_SUPPORTED)
     return Work(NodeKind.GRAPH, children=(graph if moved else graph.clone(),))
 
 

@@ -55,6 +55,10 @@ class Capture:
         origin.context.review()
 
     @property
+    def is_open(self) -> bool:
+        return bool(self._frontiers)
+
+    @property
     def has_blocking_stream(self) -> bool:
         return any(stream.record.blocking for stream in list(self._frontiers))
 
@@ -84,7 +88,7 @@ class Capture:
 
     def join(self, stream: Stream, nodes: list[Node]) -> None:
         """The stream waits for an event of this capture, and so takes part in it."""
-        require(self._frontiers)
+        require(self.is_open)
         if stream is stream.context.legacy:
             raise self.invalidate(Status.CAPTURE_IMPLICIT)
         if stream.capture and stream.capture is not self:
@@ -133,7 +137,6 @@ class Capture:
 
 
 def refuse_if_capturing(context: Context, thread: Thread) -> None:
-    """For a call that takes effect now, which a replay of the graph would therefore miss."""
     for capture in list(context.captures):
         everywhere = capture.mode == thread.capture_mode == Mode.GLOBAL
         strict = Mode.RELAXED not in (capture.mode, thread.capture_mode)

@@ -14,6 +14,8 @@ from runtime.core.ordering import finish_context
 from runtime.core.records import ContextRecord, Tag
 from runtime.core.slabs import Slabs
 from runtime.core.streams import Stream, Streams
+from runtime.kernel_record import MAX_LOCAL_BYTES
+from runtime.libc import round_up
 from runtime.native import address
 from runtime.status import CudaError, Status, require
 
@@ -173,7 +175,6 @@ class Context(Handled):
         return finish_context(self.record, False)
 
     def enable_peer(self, peer: Context) -> None:
-        require(peer.device is not self.device, Status.INVALID_DEVICE)
         require(self.device.can_reach(peer.device), Status.PEER_ACCESS_UNSUPPORTED)
         require(peer not in self.peers, Status.PEER_ACCESS_ALREADY_ENABLED)
         self.backend.admit(peer.device.backend)
@@ -187,5 +188,6 @@ class Context(Handled):
         if limit is Limit.MALLOC_HEAP_SIZE:
             self.session.resize_heap(value)
         elif limit is Limit.STACK_SIZE:
-            self.session.resize_stack(value)
+            require(value <= MAX_LOCAL_BYTES)
+            self.session.resize_stack(value := round_up(value, 16))
         self.limits[limit] = value

@@ -3,6 +3,7 @@
 from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TypeVar, cast
 
 from runtime import libc
@@ -174,13 +175,15 @@ def _visible(descriptions: Sequence[contract.Description]) -> Sequence[int]:
         if len(named) != 1:
             break
         found += named
-    return list(dict.fromkeys(found))
+    require(len(set(found)) == len(found), Status.INVALID_DEVICE)
+    return found
 
 
 def _names(entry: str, index: int, uuid: bytes) -> bool:
     if entry.startswith("GPU-"):
         return uuid.hex().startswith(entry[4:].replace("-", "").lower())
-    return entry == str(index)
+    digits = "".join(takewhile(str.isdecimal, entry))
+    return bool(digits) and int(digits) == index
 
 
 def _or_no_device(attempt: Callable[[], T]) -> T:

@@ -57,12 +57,17 @@ class Event(Handled):
 
     def finish(self, wait: bool = True) -> None:
         """Wait until it is reached. If told not to, raises `NOT_READY` until then."""
-        if self._captured and self.record.state == EventState.CAPTURED:
-            raise self._captured[0].invalidate(Status.CAPTURED_EVENT)
+        self.refuse_if_captured()
         reached = self.is_reached(wait)
         self.context.settle()
         if not reached:
             raise CudaError(Status.NOT_READY)
+
+    def refuse_if_captured(self) -> None:
+        if self._captured and self.record.state == EventState.CAPTURED:
+            capture = self._captured[0]
+            require(capture.is_open)
+            raise capture.invalidate(Status.CAPTURED_EVENT)
 
     def is_reached(self, wait: bool = False) -> bool:
         return reach_marker(self.context.record, self.marker, wait)

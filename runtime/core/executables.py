@@ -17,6 +17,7 @@ from runtime.core.schedules import Run, Schedule, schedule, steps_of
 from runtime.core.streams import Stream
 from runtime.status import Status, require
 
+_AUTO_FREE = 1
 _SWITCHABLE = NodeKind.KERNEL, NodeKind.MEMCPY, NodeKind.MEMSET
 
 
@@ -47,7 +48,10 @@ class Executable(Handled):
         for each in graph.with_descendants():
             each.in_order()
         require(all(condition.has_node for condition in _conditions(graph)))
+        if graph.executable and graph.executable.alive:
+            require(not graph.is_unique, Status.NOT_SUPPORTED)
         super().__init__()
+        graph.executable = self
         self.flags = flags
         self.identity = next(identities)
         self._graph = graph.clone()
@@ -73,7 +77,10 @@ class Executable(Handled):
     def launch(self, stream: Stream) -> None:
         if stream.capture:
             raise stream.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
-        for part in self.prepare():
+        parts = self.prepare()
+        unfreed = any(each.in_use for each, allocates in self._leaves.items() if allocates)
+        require(not unfreed or self.flags & _AUTO_FREE)
+        for part in parts:
             part.launch(stream)
         for allocation, in_use in self._leaves.items():
             allocation.in_use = in_use

@@ -46,6 +46,9 @@ _NODE_KINDS: dict[int, NodeKind] = {
 }
 
 
+_UNIQUE = NodeKind.MEM_ALLOC, NodeKind.MEM_FREE, NodeKind.CONDITIONAL
+
+
 class Kept(Protocol):
     """Something that must last as long as a graph, its clones and its executables."""
 
@@ -91,6 +94,8 @@ class Node(Handled):
         self.graph: Graph = graph
         self.work = work
         self.number = next(graph.numbers)
+        self.edge_data: dict[Node, int] = {}
+        """Of the edges to it that are not ordinary ones. They could only loosen the order."""
         self.hints: dict[int, bytes] = {}
         self.original: Node | None = None
         """The node that it was cloned from."""
@@ -128,6 +133,8 @@ class Graph(Handled):
     def __init__(self) -> None:
         super().__init__()
         self.identity = next(identities)
+        self.executable: Handled | None = None
+        """The last that was made of it."""
         self.numbers = count_from(0)
         self.nodes: dict[Node, None] = {}
         self.kept: Counter[Kept] = Counter()
@@ -136,16 +143,23 @@ class Graph(Handled):
     def edges(self) -> list[tuple[Node, Node]]:
         return [(earlier, node) for node in self.nodes for earlier in node.dependencies]
 
+    @property
+    def is_unique(self) -> bool:
+        """Whether it has nodes that CUDA lets exist only once, and in one executable at a time."""
+        nodes = (node for graph in self.with_descendants() for node in graph.nodes)
+        return any(node.work.kind in _UNIQUE for node in nodes)
+
     def with_descendants(self) -> list[Graph]:
         graphs = [self]
         for graph in graphs:
             graphs += (child for node in graph.nodes for child in node.work.children)
         return graphs
 
-    def connect(self, earlier: Node, later: Node) -> None:
+    def connect(self, earlier: Node, later: Node, data: int) -> None:
         require(earlier.graph is later.graph is self and earlier is not later)
         require(earlier not in later.dependencies)
         later.dependencies.append(earlier)
+        later.edge_data[earlier] = data
 
     def disconnect(self, earlier: Node, later: Node) -> None:
         require(later.graph is self and earlier in later.dependencies)
@@ -166,6 +180,7 @@ class Graph(Handled):
         for node, twin in twins.items():
             twin.original, twin.hints = node, dict(node.hints)
             twin.dependencies = [twins[earlier] for earlier in node.dependencies]
+            twin.edge_data = {twins[n]: data for n, data in node.edge_data.items() if n in twins}
         for thing, count in self.kept.items():
             clone.keep(thing, count)
         return clone

@@ -167,7 +167,8 @@ class Released:
 
 def free_in_order(start: int, stream: Stream) -> None:
     allocation = memory.freeable_at(start, (Memory.DEVICE, Memory.MANAGED, Memory.PINNED))
-    require(allocation.kind is Memory.DEVICE or allocation.pool)
+    require(allocation.pool or allocation.kind is not Memory.MANAGED, Status.NOT_SUPPORTED)
+    require(allocation.pool or allocation.kind is not Memory.PINNED)
     if stream.capture:
         if not isinstance(allocation, GraphAllocation):
             raise CudaError(Status.INVALID_VALUE)

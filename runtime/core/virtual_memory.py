@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from runtime.backends.contract import Access, Memory, VirtualMemory
@@ -55,6 +54,7 @@ class Mapping(Allocation):
     def __init__(self, context: Context, start: int, size: int, physical: Physical) -> None:
         virtual = physical.virtual
         require(0 < size <= physical.size and (start | size) % virtual.granularity == 0)
+        require(size == physical.size, Status.NOT_SUPPORTED)
         require(any(at <= start <= at + room - size for at, (room, _) in _reservations.items()))
         require(not memory.overlapping(start, size))
         virtual.map(start, size, physical.backing)
@@ -110,13 +110,9 @@ def mapping_at(pointer: int) -> Mapping:
 
 
 def mappings_in(start: int, size: int) -> list[Mapping]:
-    """They must fill the range exactly."""
-    found = list(_walk(start, start + size))
-    require(found and found[0].start == start and sum(each.size for each in found) == size)
+    """None may lie only partly in the range."""
+    found, end = [], start + size
+    while end > start and (last := memory.overlapping(start, end - start)):
+        require(start <= last.start <= end - last.size)
+        found.append(mapping_at(end := last.start))
     return found
-
-
-def _walk(position: int, end: int) -> Iterator[Mapping]:
-    while position < end:
-        yield (mapping := mapping_at(position))
-        position += mapping.size

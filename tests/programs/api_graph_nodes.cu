@@ -247,8 +247,12 @@ void what_a_launch_allocates_outlives_the_graph() {
         OK(cudaMallocAsync(&kept, 4 << 20, stream));
         store<<<1, 1, 0, stream>>>(kept, 6);
     });
-    cudaGraphExec_t executable = instantiate(graph);
+    cudaGraph_t clone;
+    cudaGraphExec_t executable = instantiate(graph), second;
+    FAILS(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
+    FAILS(cudaGraphInstantiate(&second, graph, 0), cudaErrorNotSupported);
     run(executable);
+    FAILS(cudaGraphLaunch(executable, stream), cudaErrorInvalidValue);
     OK(cudaFree(kept));
     run(executable);
     OK(cudaGraphExecDestroy(executable));

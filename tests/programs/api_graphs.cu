@@ -88,6 +88,17 @@ void edges_decide_the_order() {
     FAILS(TWIN(GraphLaunch, nullptr, stream), cudaErrorInvalidValue);
 }
 
+void an_edge_keeps_its_data() {
+    cudaGraph_t graph = new_graph();
+    cudaGraphNode_t first = add_digit(graph, 1), second = add_digit(graph, 2), from, to;
+    cudaGraphEdgeData data = {cudaGraphKernelNodePortProgrammatic, 0, 1}, seen = {};
+    OK(TWIN(GraphAddDependencies, graph, &first, &second, &data, 1));
+    size_t count = 1;
+    FAILS(TWIN(GraphGetEdges, graph, &from, &to, nullptr, &count), cudaErrorLossyQuery);
+    OK(TWIN(GraphGetEdges, graph, &from, &to, &seen, &count));
+    CHECK_EQUAL(seen.type, cudaGraphDependencyTypeProgrammatic);
+}
+
 void a_graph_can_be_drawn() {
     char path[] = "/tmp/graph XXXXXX";
     close(mkstemp(path));
@@ -160,7 +171,9 @@ template <class Work> void ruins_a_capture(Work work, cudaError_t error, cudaErr
 void some_calls_ruin_a_capture() {
     void *pointer;
     cudaStream_t side = new_stream();
+    cudaStream_t apart = new_stream(cudaStreamNonBlocking);
     cudaEvent_t event = new_event();
+    OK(cudaEventRecord(event, apart));
     auto unsupported = cudaErrorStreamCaptureUnsupported,
         ruined = cudaErrorStreamCaptureInvalidated;
     ruins_a_capture([&] { return TWIN(StreamSynchronize, stream); }, unsupported, ruined);
@@ -168,6 +181,9 @@ void some_calls_ruin_a_capture() {
     ruins_a_capture([&] { return EITHER(Malloc, MemAlloc, &pointer, 4); }, unsupported, ruined);
     ruins_a_capture([&] { return cudaMemsetAsync(number, 0, 4, 0); },
                     cudaErrorStreamCaptureImplicit, ruined);
+    ruins_a_capture([&] { return cudaStreamQuery(apart); }, unsupported, ruined);
+    ruins_a_capture([&] { return cudaEventSynchronize(event); }, unsupported, ruined);
+    ruins_a_capture([&] { return cudaMallocAsync(&pointer, 4, apart); }, unsupported, ruined);
     auto fork = [&] {
         OK(cudaEventRecord(event, stream));
         OK(cudaStreamWaitEvent(side, event));
@@ -188,6 +204,7 @@ int main() {
         a_capture_follows_events_into_other_streams();
         nodes_can_be_added_in_the_midst_of_a_capture();
         edges_decide_the_order();
+        an_edge_keeps_its_data();
         a_graph_can_be_drawn();
         an_executable_can_be_changed();
         an_executable_keeps_the_graphs_objects();

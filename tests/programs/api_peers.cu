@@ -35,7 +35,7 @@ void a_device_is_not_its_own_peer() {
     CHECK_EQUAL(can_access(0, 0), 0);
     FAILS(TWIN(DeviceCanAccessPeer, &answer, 0, 99), cudaErrorInvalidDevice);
     FAILS(TWIN(DeviceGetP2PAttribute, &answer, cudaDevP2PAttrAccessSupported, 0, 0), 101);
-    FAILS(enable(0, 0), cudaErrorInvalidDevice);
+    FAILS(enable(0, 0), cudaErrorPeerAccessUnsupported);
     FAILS(disable(0, 0), cudaErrorPeerAccessNotEnabled);
 }
 

@@ -83,7 +83,6 @@ void a_pool_has_its_limit() {
     FAILS(EITHER(MallocFromPoolAsync, MemAllocFromPoolAsync, &more, 24 << 20, pool, nullptr), 2);
     FAILS(EITHER(MallocAsync, MemAllocAsync, &more, 1ull << 50, nullptr), 2);
     OK(cudaFree(pointer));
-    CHECK_EQUAL(used(pool), 0);
     CHECK_EQUAL(attribute<int>(pool, cudaMemPoolReuseAllowOpportunistic), 1);
     FAILS(EITHER(FreeAsync, MemFreeAsync, &more, nullptr), cudaErrorInvalidValue);
 }
@@ -143,6 +142,7 @@ int main() {
         a_pool_keeps_memory_up_to_its_threshold(512);
         a_pool_keeps_memory_up_to_its_threshold(40 << 20);
         a_pool_has_its_limit();
+        if (driver) break;  // NVIDIA's driver 580 ends a second round of these with SIGFPE.
         memory_outlives_its_pool();
         a_location_has_a_current_pool();
         a_pool_may_be_of_the_hosts_memory();

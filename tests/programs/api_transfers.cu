@@ -110,6 +110,7 @@ void both_fill_bytes_and_copy_batches() {
     cudaMemcpyAttributes hints = {cudaMemcpySrcAccessOrderStream};
     LEAVES(far, TWIN(MemcpyBatchAsync, targets, sources, sizes, 2, &hints, &first, 1, stream),
            rows(i));
+    FAILS(TWIN(MemcpyBatchAsync, targets, sources, sizes, 2, &hints, &first, 1, nullptr), 1);
     cudaMemcpy3DBatchOp copy = {{cudaMemcpyOperandTypePointer}, {cudaMemcpyOperandTypePointer}};
     copy.src.op.ptr = {near, 16, 1}, copy.dst.op.ptr = {far, 16, 1}, copy.extent = {8, 1, 2};
     copy.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
@@ -130,7 +131,7 @@ void allocations_are_known_until_they_are_freed() {
     unsigned flags = 0;
     OK(EITHER(HostAlloc, MemHostAlloc, &pointer, 4, cudaHostAllocPortable));
     OK(EITHER(HostGetFlags, MemHostGetFlags, &flags, pointer));
-    CHECK_EQUAL(flags, cudaHostAllocPortable | cudaHostAllocMapped);
+    CHECK_EQUAL(flags, cudaHostAllocMapped);
 
     pointer = aligned_alloc(4096, 4096);
     OK(EITHER(HostRegister, MemHostRegister, pointer, 4096, cudaHostRegisterMapped));
@@ -175,8 +176,8 @@ void the_driver_describes_an_address() {
     void *answers[] = {&kind, &size};
     OK(DRIVER(PointerGetAttributes, 2, asked, answers, near));
     CHECK(kind == CU_MEMORYTYPE_DEVICE && size == BYTES);
-    OK(DRIVER(PointerGetAttributes, 1, asked, answers, &size));
-    CHECK_EQUAL(kind, 0);
+    OK(DRIVER(PointerGetAttributes, 2, asked, answers, &size));
+    CHECK(kind == 0 && size == BYTES);
 
     auto identity = attribute<uint64_t>(CU_POINTER_ATTRIBUTE_BUFFER_ID, pointer);
     OK(DRIVER(MemFree, pointer));
@@ -226,6 +227,7 @@ void hints_about_managed_memory_can_be_read_back() {
     CHECK_EQUAL(prefetched(), 0);
     OK(TWIN(StreamAttachMemAsync, stream, start, 0, cudaMemAttachSingle));
     FAILS(TWIN(MemAdvise, near, 4, cudaMemAdviseSetReadMostly, gpu), cudaErrorInvalidValue);
+    FAILS(cudaFreeAsync(start, stream), cudaErrorNotSupported);
     FAILS(TWIN(MemPrefetchAsync, near, 4, gpu, 0, stream), cudaErrorInvalidValue);
     FAILS(TWIN(MemRangeGetAttribute, &place, 4, topics[0], near, 4), cudaErrorInvalidValue);
 }

@@ -39,7 +39,7 @@ int main() {
     CHECK_EQUAL(fetch((int *)(start + size)), 11);
     FAILS(cuMemMap(start + size, size, 0, kept, 0), CUDA_ERROR_INVALID_VALUE);
     FAILS(cuMemCreate(&memory, size + 1, &properties, 0), CUDA_ERROR_INVALID_VALUE);
-    OK(cuMemUnmap(start + size, size));
+    OK(cuMemUnmap(start, 4 * size));
     OK(cuMemRelease(kept));
     OK(cuMemAddressFree(start, 4 * size));
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from runtime.api.caller import Caller
-from runtime.api.calls.memory import outside_capture
 from runtime.api.declare import also, api
 from runtime.api.image_structures import (
     DriverArray2D,
@@ -40,7 +39,7 @@ def cudaMalloc3DArray(
     caller: Caller, channels: ChannelFormat, extent: Value[Triple], flags: u32
 ) -> Out[CudaArray]:
     shape = Shape(extent.x, extent.y, extent.z, flags)
-    return CudaArray(outside_capture(caller), runtime_format(channels), shape)
+    return CudaArray(caller.outside_capture(), runtime_format(channels), shape)
 
 
 @api
@@ -51,7 +50,7 @@ def cuArrayCreate_v2(caller: Caller, given: DriverArray2D) -> Out[CudaArray]:
 @api
 def cuArray3DCreate_v2(caller: Caller, given: DriverArray3D) -> Out[CudaArray]:
     shape = Shape(given.width, given.height, given.depth, given.flags)
-    return CudaArray(outside_capture(caller), given.format.read(), shape)
+    return CudaArray(caller.outside_capture(), given.format.read(), shape)
 
 
 @api
@@ -59,7 +58,7 @@ def cudaMallocMipmappedArray(
     caller: Caller, channels: ChannelFormat, extent: Value[Triple], levels: u32, flags: u32
 ) -> Out[MipmappedArray]:
     shape = Shape(extent.x, extent.y, extent.z, flags)
-    return MipmappedArray(outside_capture(caller), runtime_format(channels), shape, levels)
+    return MipmappedArray(caller.outside_capture(), runtime_format(channels), shape, levels)
 
 
 @api
@@ -67,7 +66,7 @@ def cuMipmappedArrayCreate(
     caller: Caller, given: DriverArray3D, levels: u32
 ) -> Out[MipmappedArray]:
     shape = Shape(given.width, given.height, given.depth, given.flags)
-    return MipmappedArray(outside_capture(caller), given.format.read(), shape, levels)
+    return MipmappedArray(caller.outside_capture(), given.format.read(), shape, levels)
 
 
 @api
@@ -130,6 +129,6 @@ def cuArray3DGetDescriptor_v2(result: DriverArray3D, array: CudaArray) -> None:
 
 
 def _free(caller: Caller, array: CudaArray | MipmappedArray) -> None:
-    outside_capture(caller)
+    caller.outside_capture()
     array.context.synchronize()
     array.destroy()

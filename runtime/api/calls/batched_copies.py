@@ -28,6 +28,7 @@ def cudaMemcpyBatchAsync_v2(
     hint_count: u64,
     stream: Stream,
 ) -> None:
+    require(count and stream is not stream.context.legacy)
     columns = (each.get_all(count) for each in (targets, sources, sizes))
     for target, source, size in zip(*columns, strict=True):
         cuMemcpyAsync(target, source, size, stream)

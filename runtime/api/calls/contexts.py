@@ -95,7 +95,9 @@ def cuCtxCreate_v4(caller: Caller, options: Pointer, flags: u32, device: Device)
 
 @api
 @also("cuCtxDestroy_v2")
-def cuCtxDestroy(caller: Caller, _: System, context: Context) -> None:
+def cuCtxDestroy(caller: Caller, _: System, context: Context | None) -> None:
+    if context is None:
+        raise CudaError(Status.INVALID_VALUE)
     context.destroy()
     if caller.thread.context is context:
         caller.thread.pop()
@@ -173,7 +175,7 @@ def cuCtxGetId(caller: Caller, context: Context | None, identity: Ref[u64]) -> N
 
 @api
 def cuCtxGetFlags(context: Current) -> Out[u32]:
-    return context.record.flags
+    return context.record.flags | (MAP_HOST if context.primary else 0)
 
 
 @api

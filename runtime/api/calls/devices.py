@@ -129,6 +129,7 @@ def cudaDeviceGetPCIBusId(text: Pointer, size: i32, device: Device) -> None:
 @api
 @also("cuDeviceGetByPCIBusId")
 def cudaDeviceGetByPCIBusId(system: System, bus_id: str) -> Out[i32]:
+    require(":" in bus_id)
     for device in system.devices:
         if device.bus_id.removesuffix(".0").endswith(bus_id.upper().removesuffix(".0")):
             return device.ordinal

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.hot.events import DISABLE_TIMING, INTERPROCESS
 from runtime.api.parameters import Current, Out
@@ -51,13 +52,17 @@ def cudaEventRecordWithFlags(event: Event, stream: Stream, flags: u32) -> None:
 
 @api
 @also("cuEventSynchronize")
-def cudaEventSynchronize(event: Event) -> None:
+def cudaEventSynchronize(caller: Caller, event: Event) -> None:
+    event.refuse_if_captured()
+    caller.outside_capture(event.context)
     event.finish()
 
 
 @api
 @also("cuEventQuery")
-def cudaEventQuery(event: Event) -> None:
+def cudaEventQuery(caller: Caller, event: Event) -> None:
+    event.refuse_if_captured()
+    caller.outside_capture(event.context)
     event.finish(wait=False)
 
 

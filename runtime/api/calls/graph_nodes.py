@@ -170,11 +170,14 @@ def cudaGraphAddNode_v2(
     caller: Caller,
     graph: Graph,
     after: OptionalRef[Node],
-    edge_data: Pointer,
+    edge_data: OptionalRef[u64],
     count: u64,
     parameters: AnyNode,
 ) -> Out[Node]:
-    return cudaGraphAddNode(caller, graph, after, count, parameters)
+    node = cudaGraphAddNode(caller, graph, after, count, parameters)
+    if edge_data:
+        node.edge_data = dict(zip(node.dependencies, edge_data.get_all(count), strict=True))
+    return node
 
 
 @api

@@ -1,7 +1,4 @@
-"""Graphs and their edges.
-
-Edge data can only loosen an order, so it is ignored: every edge is an ordinary one.
-"""
+"""Graphs and their edges."""
 
 from __future__ import annotations
 
@@ -13,7 +10,7 @@ from runtime.api.parameters import OptionalRef, Out, Pointer, Ref
 from runtime.core.devices import System
 from runtime.core.functions import Function
 from runtime.core.graphs import Graph, Node, NodeKind
-from runtime.native import u32, u64
+from runtime.native import load, u32, u64
 from runtime.status import CudaError, Status, require
 
 
@@ -27,6 +24,7 @@ def cudaGraphCreate(_: System, flags: u32) -> Out[Graph]:
 @api
 @also("cuGraphClone")
 def cudaGraphClone(graph: Graph) -> Out[Graph]:
+    require(not graph.is_unique, Status.NOT_SUPPORTED)
     return graph.clone()
 
 
@@ -80,7 +78,7 @@ def cudaGraphNodeGetDependencies(node: Node, nodes: OptionalRef[Node], count: Re
 def cudaGraphNodeGetDependencies_v2(
     node: Node, nodes: OptionalRef[Node], edge_data: OptionalRef[u64], count: Ref[u64]
 ) -> None:
-    _clear(edge_data, count)
+    _list_data([(earlier, node) for earlier in node.dependencies], nodes, edge_data, count)
     cudaGraphNodeGetDependencies(node, nodes, count)
 
 
@@ -95,7 +93,7 @@ def cudaGraphNodeGetDependentNodes(node: Node, nodes: OptionalRef[Node], count: 
 def cudaGraphNodeGetDependentNodes_v2(
     node: Node, nodes: OptionalRef[Node], edge_data: OptionalRef[u64], count: Ref[u64]
 ) -> None:
-    _clear(edge_data, count)
+    _list_data([(node, later) for later in node.dependents], nodes, edge_data, count)
     cudaGraphNodeGetDependentNodes(node, nodes, count)
 
 
@@ -118,7 +116,7 @@ def cudaGraphGetEdges_v2(
     edge_data: OptionalRef[u64],
     count: Ref[u64],
 ) -> None:
-    _clear(edge_data, count)
+    _list_data(graph.edges, earlier, edge_data, count)
     cudaGraphGetEdges(graph, earlier, later, count)
 
 
@@ -127,8 +125,7 @@ def cudaGraphGetEdges_v2(
 def cudaGraphAddDependencies(
     graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], count: u64
 ) -> None:
-    for edge in zip(nodes_at(earlier, count), nodes_at(later, count), strict=True):
-        graph.connect(*edge)
+    cudaGraphAddDependencies_v2(graph, earlier, later, 0, count)
 
 
 @api
@@ -136,7 +133,9 @@ def cudaGraphAddDependencies(
 def cudaGraphAddDependencies_v2(
     graph: Graph, earlier: OptionalRef[Node], later: OptionalRef[Node], data: Pointer, count: u64
 ) -> None:
-    cudaGraphAddDependencies(graph, earlier, later, count)
+    edges = zip(nodes_at(earlier, count), nodes_at(later, count), strict=True)
+    for index, edge in enumerate(edges):
+        graph.connect(*edge, load(u64, data + 8 * index) if data else 0)
 
 
 @api
@@ -218,6 +217,10 @@ def _list(nodes: list[Node], target: Ref[Node], room: Ref[u64]) -> int:
     return min(len(nodes), room.get())
 
 
-def _clear(edge_data: Ref[u64], room: Ref[u64]) -> None:
-    if edge_data:
-        edge_data.set_all([0] * room.get())
+def _list_data(
+    edges: list[tuple[Node, Node]], nodes: Ref[Node], target: Ref[u64], room: Ref[u64]
+) -> None:
+    if nodes:
+        data = [later.edge_data.get(earlier, 0) for earlier, later in edges]
+        require(target or not any(data), Status.LOSSY_QUERY)
+        target.set_all((data + [0] * room.get())[: room.get()])

@@ -58,6 +58,8 @@ def cudaMemAdvise_v2(
     system: System, start: Pointer, size: u64, hint: Hint, location: Value[Location]
 ) -> None:
     advice = _advice(start, size)
+    names_device = location.kind == ON_DEVICE and hint > Hint.UNSET_READ_MOSTLY
+    require(not names_device or location.identifier < len(system.devices))
     if hint in (Hint.SET_READ_MOSTLY, Hint.UNSET_READ_MOSTLY):
         advice.give(Topic.READ_MOSTLY, start, size, hint is Hint.SET_READ_MOSTLY)
     elif hint is Hint.SET_PREFERRED_LOCATION:

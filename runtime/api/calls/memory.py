@@ -9,12 +9,10 @@ from runtime.api.parameters import Current, OptionalRef, Out, Pointer, Value
 from runtime.api.structures import PitchedPointer, Triple
 from runtime.backends.contract import Memory
 from runtime.core import memory
-from runtime.core.capture import refuse_if_capturing
-from runtime.core.contexts import Context
 from runtime.native import u32, u64
 from runtime.status import Status, require
 
-_DEVICE_MAP = 0x2
+_PORTABLE, _DEVICE_MAP = 0x1, 0x2
 _HOST_ALLOC_FLAGS, _HOST_REGISTER_FLAGS = 0x7, 0xF
 _READ_ONLY = 0x8
 
@@ -70,7 +68,7 @@ def cudaMallocHost(caller: Caller, size: u64) -> Out[Pointer]:
 @api
 @also("cuMemFree_v2")
 def cudaFree(caller: Caller, pointer: Pointer) -> None:
-    outside_capture(caller)
+    caller.outside_capture()
     if pointer:
         memory.free(pointer, (Memory.DEVICE, Memory.MANAGED))
 
@@ -78,16 +76,16 @@ def cudaFree(caller: Caller, pointer: Pointer) -> None:
 @api
 @also("cuMemFreeHost")
 def cudaFreeHost(caller: Caller, pointer: Pointer) -> None:
-    outside_capture(caller)
+    caller.outside_capture()
     if pointer:
         memory.free(pointer, (Memory.PINNED,))
 
 
 @api
 @also("cuMemHostRegister_v2")
-def cudaHostRegister(context: Current, start: Pointer, size: u64, flags: u32) -> None:
+def cudaHostRegister(caller: Caller, start: Pointer, size: u64, flags: u32) -> None:
     require(flags <= _HOST_REGISTER_FLAGS)
-    memory.register(context, start, size, flags, writable=not flags & _READ_ONLY)
+    memory.register(caller.outside_capture(), start, size, flags, writable=not flags & _READ_ONLY)
 
 
 @api
@@ -108,7 +106,7 @@ def cudaHostGetDevicePointer(_: Current, pointer: Pointer, flags: u32) -> Out[Po
 @api
 @also("cuMemHostGetFlags")
 def cudaHostGetFlags(_: Current, pointer: Pointer) -> Out[u32]:
-    return _host_allocation(pointer).flags | _DEVICE_MAP
+    return _host_allocation(pointer).flags & ~_PORTABLE | _DEVICE_MAP
 
 
 @api
@@ -120,15 +118,8 @@ def cudaMemGetInfo(context: Current, free: OptionalRef[u64], total: OptionalRef[
     total.set(device.description.memory_bytes)
 
 
-def outside_capture(caller: Caller) -> Context:
-    context = caller.context()
-    if context.captures:
-        refuse_if_capturing(context, caller.thread)
-    return context
-
-
 def _allocate(caller: Caller, size: int, kind: Memory, flags: int = 0) -> int:
-    context = outside_capture(caller)
+    context = caller.outside_capture()
     if not size:
         return 0
     if kind is Memory.DEVICE and context.slabs.serves(size):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from runtime.api.caller import Caller
 from runtime.api.declare import also, api
 from runtime.api.parameters import Out, Pointer, records_at
 from runtime.api.structures import AccessDescription, Location, MemoryProperties
@@ -42,13 +43,17 @@ class PoolAttribute(IntEnum):
 
 @api
 @also("cuMemAllocAsync")
-def cudaMallocAsync(size: u64, stream: Stream) -> Out[Pointer]:
-    return cudaMallocFromPoolAsync(size, stream.context.device.pools.current[Memory.DEVICE], stream)
+def cudaMallocAsync(caller: Caller, size: u64, stream: Stream) -> Out[Pointer]:
+    return cudaMallocFromPoolAsync(
+        caller, size, stream.context.device.pools.current[Memory.DEVICE], stream
+    )
 
 
 @api
 @also("cuMemAllocFromPoolAsync")
-def cudaMallocFromPoolAsync(size: u64, pool: Pool, stream: Stream) -> Out[Pointer]:
+def cudaMallocFromPoolAsync(caller: Caller, size: u64, pool: Pool, stream: Stream) -> Out[Pointer]:
+    if not stream.capture:
+        caller.outside_capture(stream.context)
     return pool.allocate(stream, size) if size else 0
 
 

@@ -52,13 +52,15 @@ def cudaStreamDestroy(caller: Caller, stream: Pointer) -> None:
 
 @api
 @also("cuStreamSynchronize")
-def cudaStreamSynchronize(stream: Stream) -> None:
+def cudaStreamSynchronize(caller: Caller, stream: Stream) -> None:
+    _outside_capture(caller, stream)
     stream.finish()
 
 
 @api
 @also("cuStreamQuery")
-def cudaStreamQuery(stream: Stream) -> None:
+def cudaStreamQuery(caller: Caller, stream: Stream) -> None:
+    _outside_capture(caller, stream)
     stream.finish(wait=False)
 
 
@@ -66,6 +68,7 @@ def cudaStreamQuery(stream: Stream) -> None:
 @also("cuStreamWaitEvent")
 def cudaStreamWaitEvent(stream: Stream, event: Event, flags: u32) -> None:
     require(flags <= _WAIT_EXTERNAL)
+    require(stream.capture or not flags, Status.ILLEGAL_STATE)
     event.hold(stream, external=flags == _WAIT_EXTERNAL)
 
 
@@ -153,6 +156,11 @@ def cudaStreamAddCallback(
     if target.capture:
         raise target.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
     target.submit(host_call(function, argument, stream))
+
+
+def _outside_capture(caller: Caller, stream: Stream) -> None:
+    stream.refuse_implicit_capture()
+    caller.outside_capture(stream.context)
 
 
 def _clamped(priority: int) -> int:

@@ -65,7 +65,8 @@ def cuMemMap(start: Pointer, size: u64, offset: u64, physical: Physical, flags: 
 @api
 def cuMemUnmap(_: System, start: Pointer, size: u64) -> None:
     mappings = mappings_in(start, size)
-    for context in list(mappings[0].physical.device.contexts):
+    devices = {device for each in mappings for device in (each.physical.device, *each.granted)}
+    for context in [context for device in devices for context in list(device.contexts)]:
         context.wait_until_idle()  # A copy that lost its memory would take the process with it.
     for mapping in mappings:
         mapping.destroy()
@@ -75,11 +76,12 @@ def cuMemUnmap(_: System, start: Pointer, size: u64) -> None:
 def cuMemSetAccess(
     system: System, start: Pointer, size: u64, descriptions: Pointer, count: u64
 ) -> None:
-    require(count)
+    mappings = mappings_in(start, size)
+    require(count and size and sum(mapping.size for mapping in mappings) == size)
     for description in records_at(AccessDescription, descriptions, count):
         require(description.access in tuple(Access))
         device = device_at(system, description.location)
-        for mapping in mappings_in(start, size):
+        for mapping in mappings:
             mapping.allow(device, Access(description.access))
 
 

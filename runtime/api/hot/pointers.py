@@ -51,7 +51,7 @@ def cudaPointerGetAttributes(thread: ThreadRecord, result: PointerAttributes, po
     result.kind = _MANAGED if found.managed else _value(found, PointerAttribute.MEMORY_TYPE, 0)
     result.device = _value(found, PointerAttribute.DEVICE_ORDINAL, pointer)
     result.device_pointer = _value(found, PointerAttribute.DEVICE_POINTER, pointer)
-    result.host_pointer = 0 if found.place >= Place.DEVICE else pointer
+    result.host_pointer = _value(found, PointerAttribute.HOST_POINTER, pointer)
     return Status.SUCCESS
 
 
@@ -84,21 +84,22 @@ def cuPointerGetAttributes(
 def _tell(found: Range, attribute: u32, pointer: int, target: int) -> bool:
     if not target or attribute >= 32 or not u32(_KNOWN) >> attribute & 1:
         return False
+    of_range = attribute in (PointerAttribute.RANGE_START_ADDR, PointerAttribute.RANGE_SIZE)
     if u32(_NARROW) >> attribute & 1:
         store(i32, target, _value(found, attribute, pointer))
-    else:
+    elif found.start or not of_range:
         store(int, target, _value(found, attribute, pointer))
     return True
 
 
 @native
 def _value(found: Range, attribute: u32, pointer: int) -> int:
+    if attribute == PointerAttribute.HOST_POINTER:
+        return pointer if found.place < Place.DEVICE else 0
     if not found.start:
         return _NO_DEVICE if attribute == PointerAttribute.DEVICE_ORDINAL else 0
     if attribute == PointerAttribute.DEVICE_POINTER:
         return pointer + found.shift
-    if attribute == PointerAttribute.HOST_POINTER:
-        return pointer if found.place == Place.SHARED else 0
     if attribute == PointerAttribute.MEMORY_TYPE:
         return _HOST if found.place == Place.SHARED and not found.managed else _DEVICE
     if attribute == PointerAttribute.DEVICE_ORDINAL:
@@ -114,7 +115,7 @@ def _value(found: Range, attribute: u32, pointer: int) -> int:
     if attribute == PointerAttribute.IS_MANAGED:
         return int(found.managed)
     if attribute == PointerAttribute.SYNC_MEMOPS:
-        return int(found.synchronous)
+        return int(found.synchronous or found.managed)
     if attribute == PointerAttribute.IS_LEGACY_CUDA_IPC_CAPABLE:
         return int(found.place == Place.DEVICE and not found.pool)
     if attribute == PointerAttribute.ACCESS_FLAGS:
