@@ -1,3 +1,4 @@
+// not native: an H100's barrier does not wait for what lanes of its own warp write as they leave
 // Threads wait, at a barrier or in a loop, for what others of their warp write on their way out.
 #include "check.h"
 

@@ -37,6 +37,7 @@ from translator.targets.gpu.leavers import BARRIERS
 from translator.targets.layout import THREAD_AXES
 
 _POLLS = (Op.LOAD, Op.ATOMIC, Op.COMPARE_EXCHANGE)
+_ON_WARPS = (Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC)
 _STATES = {
     Op.SHUFFLE: State.SHUFFLING,
     Op.BALLOT: State.VOTING,
@@ -115,6 +116,26 @@ def _out_of_step(lanes: Uniformity, wave: int) -> set[Instruction]:
     return found
 
 
+def _just_met(schedule: Schedule) -> set[Instruction]:
+    """Warp operations that follow one of the whole warp's, with no branch or barrier between.
+
+    The lanes are still together there, unless they can have met at different instructions.
+    """
+    if any(each.op in _ON_WARPS for block in _crossings(schedule) for each in block.instructions):
+        return set()
+    found: set[Instruction] = set()
+    for block in (block for block in schedule.order if not schedule.waiting[block]):
+        together = False
+        for each in block.instructions:
+            if each.op in BARRIERS:
+                together = False
+            elif each.op in _ON_WARPS and each.args[-1] == Constant(I32, -1):
+                if together:
+                    found.add(each)
+                together = True
+    return found
+
+
 def polls_own_block(schedule: Schedule) -> bool:
     """Whether a warp may do nothing but wait for another of its block, other than at a barrier.
 
@@ -138,6 +159,7 @@ def run_in_rounds(entry: Function, lanes: Uniformity, wave: int, whole_block: bo
     latches = [loop.latches[0] for loop in lanes.schedule.waiting_loops]
     counts = any(each.op is Op.BARRIER_COUNT for each in entry.instructions())
     suspending = set(entry.instructions()) if whole_block else _out_of_step(lanes, wave)
+    suspending -= _just_met(lanes.schedule)
     for block in entry.blocks:
         demote_phis(entry, block)
     for latch in latches:
@@ -158,7 +180,7 @@ def run_in_rounds(entry: Function, lanes: Uniformity, wave: int, whole_block: bo
         builder.set(word, builder.resize(offered, I32))
         if op is Op.SHUFFLE:
             builder.set(lane, args[1])
-        if op in (Op.SHUFFLE, Op.BALLOT, Op.WARP_SYNC):
+        if op in _ON_WARPS:
             builder.set(members, args[-1])
         builder.set(state, Constant(I32, _STATES.get(op, State.RUNNING)))
         builder.set(place, Constant(I32, len(places)))

@@ -1,6 +1,6 @@
 """Finds lanes that turn away for good from a place where others wait, but still have work to do.
 
-On NVIDIA's GPUs that work gets done meanwhile. In lock-step, a compiler may put it off to the end.
+Where they share a wave with those that wait, a compiler may put that work off to the end.
 """
 
 from collections.abc import Iterable, Iterator
