@@ -50,8 +50,13 @@ lint: $(VENV)
 	$(BIN)/lint-imports
 
 bench: $(VENV) $(NVCC)
-	$(BIN)/python -m bench.kernels
+	$(BIN)/python -m bench.kernels --chart build/speed.svg
+	$(BIN)/python -m bench.kernels --avx2
+	$(BIN)/python -m bench.translation
+	$(BIN)/python -m bench.scaling
 	$(BIN)/python -m bench.overheads
+	$(BIN)/python -m bench.start_up
+	$(BIN)/python -m bench.calls
 	$(BIN)/python -m bench.libraries
 
 setup: $(VENV) $(TOOLKITS)
