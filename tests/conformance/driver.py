@@ -3,7 +3,7 @@
 import ctypes
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
-HEADER = ".version 8.1\n.target sm_90\n.address_size 64\n"
+HEADER = ".version 8.2\n.target sm_90\n.address_size 64\n"
 
 
 class Driver:

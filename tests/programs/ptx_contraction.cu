@@ -17,7 +17,8 @@ const int COUNT = 256;
     }
 
 KERNEL(minus, "mul.f32 t, a, b; sub.f32 d, t, c;")
-KERNEL(negated, "mul.ftz.f32 t, a, b; neg.ftz.f32 u, t; mov.b32 t, u; sub.ftz.f32 d, c, t;")
+KERNEL(negated, "mul.f32 t, a, b; neg.f32 u, t; mov.b32 t, u; sub.f32 d, c, t;")
+KERNEL(flushed, "mul.ftz.f32 t, a, b; neg.ftz.f32 u, t; mov.b32 t, u; sub.ftz.f32 d, c, t;")
 KERNEL(two_products, "mul.f32 t, a, b; mul.f32 u, c, e; sub.f32 d, u, t;")
 KERNEL(two_sums, "mul.f32 t, a, b; sub.f32 d, c, t; add.f32 other, t, e;")
 KERNEL(one_shared, "mul.f32 t, a, b; mul.f32 u, c, e; add.f32 d, t, u; add.f32 other, t, e;")
@@ -56,6 +57,7 @@ template <class Formula> void check_halves(void kernel(const uint4 *, uint32_t *
 int main() {
     check_floats(minus, FORMULA(fmaf(a, b, -c)));
     check_floats(negated, FORMULA(fmaf(a, b, c)));
+    check_floats(flushed, FORMULA(a * b + c));
     check_floats(two_products, FORMULA(fmaf(c, e, -(a * b))));
     check_floats(two_sums, FORMULA(fmaf(-a, b, c)));
     check_floats(one_shared, FORMULA(fmaf(c, e, a * b)));

@@ -77,7 +77,7 @@ int main() {
     CHECK_EACH(halves, 0x42004600);  // 3 and 6
 
     registers<<<1, dim3(2, 3), 100>>>(read.device);
-    int expected[] = {384, 384 + 1024, 0, 2, 3, 0};
+    int expected[] = {384, 300 + 1024, 0, 2, 3, 0};
     CHECK_EACH(read, expected[i]);
 
     cudaLaunchAttribute one_block = {cudaLaunchAttributeClusterDimension};

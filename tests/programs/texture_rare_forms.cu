@@ -52,6 +52,15 @@ __global__ void by_level(cudaTextureObject_t texture, int *out) {
     out[level] = 10000 * texel + 100 * width + height;
 }
 
+// Coordinates are clamped, but a level that is not there holds zeros.
+__global__ void beyond_level(cudaTextureObject_t texture, int *out) {
+    int xs[] = {9, -1, 0}, levels[] = {1, 1, 3}, t = threadIdx.x;
+    float texel;
+    asm("{ .reg .f32 t; tex.level.2d.v4.f32.s32 {%0, t, t, t}, [%1, {%2, 1}], %3; }"
+        : "=f"(texel) : "l"(texture), "r"(xs[t]), "r"(levels[t]));
+    out[t] = texel;
+}
+
 // On each face, a step that covers 2**level texels.
 __global__ void by_gradient(cudaTextureObject_t cube, int *out) {
     int axis = threadIdx.x % 3, level = threadIdx.x / 3;
@@ -83,6 +92,8 @@ void check_levels() {
     Array<int> levels(3), faces(9);
     by_level<<<1, 3>>>(pyramid({W, H, 0}, 0), levels.device);
     CHECK_EACH(levels, 10000 * (100 * i + 1) + 100 * (W >> i) + (H >> i));
+    beyond_level<<<1, 3>>>(pyramid({W, H, 0}, 0), levels.device);
+    CHECK_EACH(levels, i == 0 ? 107 : i == 1 ? 104 : 0);
     by_gradient<<<1, 9>>>(pyramid({W, W, 6}, cudaArrayCubemap), faces.device);
     CHECK_EACH(faces, i / 3);
 }
@@ -134,6 +145,6 @@ int main() {
     check_formatted<int2>({-7, 1 << 20, 3, 4}, {-7, 1 << 20});
     check_formatted<uchar4>({7, 300, -1, 255}, {7, 255, 255, 255});
     check_formatted<short4>({-7, 40000, -40000, 5}, {-7, 32767, -32768, 5});
-    // 1.5, and three quarters of a last place over 1.
-    check_formatted<ushort2>({0x3fc00000, 0x3f801800}, {0x3e00, 0x3c01}, cudaCreateChannelDescHalf2());
+    // 1.5, and three quarters of a last place over 1, which is cut off.
+    check_formatted<ushort2>({0x3fc00000, 0x3f801800}, {0x3e00, 0x3c00}, cudaCreateChannelDescHalf2());
 }

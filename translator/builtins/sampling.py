@@ -19,12 +19,16 @@ _LARGEST_COARSE = 8192
 
 
 @inline
-def fetch(texture: Texture, index: u32, x: i32, y: i32, z: i32, offsets: i32) -> Texel:
-    """From one level, by integer coordinates."""
+def fetch(
+    texture: Texture, index: u32, clamps: bool, x: i32, y: i32, z: i32, offsets: i32
+) -> Texel:
+    """From one level, by integer coordinates. A level that is not there gives zeros."""
     level = texture.levels[min(index, u32(texture.level_count) - 1)]
-    x = _bound(x + _offset(offsets, 0), level.width) if index < u32(texture.level_count) else -1
-    y = _bound(y + _offset(offsets, 1), level.height)
-    z = _bound(z + _offset(offsets, 2), level.depth)
+    mode = i32(Addressing.CLAMP) if clamps else i32(Addressing.BORDER)
+    x = _address(mode, x + _offset(offsets, 0), level.width)
+    y = _address(mode, y + _offset(offsets, 1), level.height)
+    z = _address(mode, z + _offset(offsets, 2), level.depth)
+    x = x if index < u32(texture.level_count) else _BORDER
     red, green, blue, alpha = read_texel(texture, level, x, y, z, False)
     return as_read(texture, red, green, blue, alpha)
 

@@ -1,7 +1,9 @@
 """One texel of any format. Every branch is on the descriptor, which a warp shares."""
 
-from runtime.native import f32, i32, inline, load, store, u8, u16, u32
+from runtime.native import f32, f64, i32, inline, load, store, u8, u16, u32
 from runtime.texture_record import Channel, Level, Texture
+from translator.builtins.directed import Direction
+from translator.builtins.formats import round_to_half
 from translator.builtins.primitives import fma
 from translator.ir import Op
 from translator.native.intrinsics import bits, from_bits, op
@@ -70,7 +72,7 @@ def write_texel(texture: Texture, place: int, red: u32, green: u32, blue: u32, a
 @inline
 def _narrow(texture: Texture, word: u32) -> u32:
     if texture.channel == Channel.FLOAT:
-        return u32(op(Op.FLOAT_TO_HALF, from_bits(word)))
+        return u32(op(Op.FLOAT_TO_HALF, round_to_half(f64(from_bits(word)), Direction.ZERO)))
     if texture.channel == Channel.UNSIGNED:
         return min(word, (u32(1) << texture.channel_bits) - 1)
     limit = i32(1) << i32(texture.channel_bits) - 1

@@ -1,9 +1,9 @@
 """`mul`, `add` and `sub` without a rounding modifier, which NVIDIA's compiler may fuse.
 
 It fuses a product if every use is such an `add` or `sub` in the same basic block, directly or
-through `neg` or `mov`. Of two products it takes one that has no other use, or else the first.
-Uses are known only at a function's end, so until then these instructions are placeholders, whose
-attribute is their form.
+through `mov` or a `neg` without `.ftz`. Of two products it takes one that has no other use, or else
+the first. Uses are known only at a function's end, so until then these instructions are
+placeholders, whose attribute is their form.
 """
 
 from collections.abc import Iterator
@@ -15,8 +15,6 @@ from translator.lower import floats, narrow_floats
 from translator.lower.forms import Form
 from translator.lower.rules import computes
 from translator.lower.terms import Code, Term
-
-_TRANSPARENT = (Op.BITCAST, Op.FNEG)
 
 
 class _Use(NamedTuple):
@@ -70,7 +68,7 @@ def _fusions(
         copies = [(product, False)]
         for value, negated in copies:
             for user in direct.get(value, ()):
-                if user.op in _TRANSPARENT:
+                if user.op in (Op.BITCAST, Op.FNEG) and user.attr is None:
                     copies.append((user, negated != (user.op is Op.FNEG)))
                 else:
                     yield _Use(user, user.args.index(value), negated)

@@ -43,11 +43,8 @@ def _group_scratch(code: Emitter) -> Term:
     return Term(code, code.address(code.program.zeroed_shared("$groups", _GROUP_SCRATCH_BYTES)))
 
 
-def _shared_bytes(code: Emitter, reserved: int) -> Term:
-    static = code.program.shared_bytes + reserved
-    return (
-        code.special(Special.DYNAMIC_SHARED_BYTES) + (static + _SHARED_GRAIN - 1) & -_SHARED_GRAIN
-    )
+def _shared_bytes(code: Emitter) -> Term:
+    return code.special(Special.DYNAMIC_SHARED_BYTES) + code.program.shared_bytes
 
 
 def _clock(code: Emitter) -> Term:
@@ -96,8 +93,8 @@ SPECIAL_REGISTERS: dict[str, Reader] = {
     "%globaltimer_lo": _half(_clock, 0),
     "%globaltimer_hi": _half(_clock, 1),
     "%dynamic_smem_size": _special(Special.DYNAMIC_SHARED_BYTES),
-    "%total_smem_size": lambda code: _shared_bytes(code, reserved=0),
-    "%aggr_smem_size": lambda code: _shared_bytes(code, reserved=_RESERVED_BYTES),
+    "%total_smem_size": lambda code: _shared_bytes(code) + (_SHARED_GRAIN - 1) & -_SHARED_GRAIN,
+    "%aggr_smem_size": lambda code: _shared_bytes(code) + _RESERVED_BYTES,
     "%current_graph_exec": _constant(0),  # Only a graph that a kernel launched has one.
     "%reserved_smem_offset_1": _group_scratch,
     **{f"%envreg{number}": _constant(0) for number in range(32)},

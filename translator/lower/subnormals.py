@@ -18,8 +18,8 @@ def needs_subnormals(opcode: str) -> bool:
         return False
     if form.name in ("atom", "red"):
         return types != ["f32"] or "global" not in form
-    if form.name != "cvt":
-        return "ftz" not in form
+    if form.name != "cvt":  # Only the approximate forms of f64 heed `.ftz`.
+        return "ftz" not in form or ("f64" in types and "approx" not in form)
     result, source = types[:2]
     if source not in _WITH_SUBNORMALS or form.modifiers in (("rni",), ("rzi",)):
         return False

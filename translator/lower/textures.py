@@ -32,8 +32,8 @@ def fetch(code: Emitter, form: Form, d: str, operand: str, *more: str) -> None:
     x, y, z = _padded(position.coordinates)
     if position.layer is not None:
         z = _call(code, sampling.layer_slice, position.descriptor, position.layer, 1)[0]
-    texel = _call(code, sampling.fetch, position.descriptor, level, x, y, z, _packed(offsets))
-    _write(code, form, d, texel)
+    place = level, code.constant("level" in form, I1), x, y, z, _packed(offsets)
+    _write(code, form, d, _call(code, sampling.fetch, position.descriptor, *place))
 
 
 @rule(f"tex [base|level] {_FLAT}|{_CUBES} {_RESULT} f32")

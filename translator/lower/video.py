@@ -70,7 +70,7 @@ def scalar(code: Emitter, form: Form, d: str, a: str, b: str, c: str = "0") -> N
     x, y = _read_part(code, a, form.types[-2]), _read_part(code, b, form.types[-1])
     result = _operate(form, x, y, width)
     if not ARITHMETIC.keys().isdisjoint(form.modifiers):
-        other = _read_part(code, c, U32 if form.name == "vset" else form.type)
+        other = _read_part(code, c, form.type)
         result = form.choice(ARITHMETIC)(result, other)
     code.write(register, _merge(code.read(c, U32), result.resize(I32), position, width))
 
