@@ -153,6 +153,8 @@ class Device(ABC):
     virtual: VirtualMemory
     packs_allocations = True
     """Whether the core may cut many small allocations out of one."""
+    frees_at_once = False
+    """Otherwise `free` may wait for all of the device's work, as the vendors' drivers do."""
 
     @abstractmethod
     def open_session(self) -> Session: ...

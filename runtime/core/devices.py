@@ -86,6 +86,10 @@ class Device:
         parts = Attribute.PCI_DOMAIN_ID, Attribute.PCI_BUS_ID, Attribute.PCI_DEVICE_ID
         return "{:04X}:{:02X}:{:02X}.0".format(*(self.attributes.get(part, 0) for part in parts))
 
+    def can_free_at_once(self) -> bool:
+        """A call that promises not to wait may give memory back only then."""
+        return self.backend.frees_at_once or all(each.is_idle() for each in list(self.contexts))
+
     def can_reach(self, peer: "Device") -> bool:
         return peer.index in self.description.peers
 
@@ -99,7 +103,7 @@ class Device:
         for context in list(self.contexts):
             if context.active:
                 context.slabs.reclaim(wait)
-                context.slabs.trim(wholly=True)
+                context.slabs.trim(wholly=True, wait=wait)
 
 
 class System:

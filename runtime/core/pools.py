@@ -85,7 +85,8 @@ class Pool(Handled):
             record.kept = min(record.kept, keep)
             while self.released and record.used + self.released_bytes > keep:
                 oldest = next(iter(self.released))
-                if not oldest.event.is_reached(wait):
+                may_free = wait or self.device.can_free_at_once()
+                if not may_free or not oldest.event.is_reached(wait):
                     return
                 oldest.destroy()
 

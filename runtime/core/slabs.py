@@ -113,11 +113,11 @@ class Slabs:
                     blocks.give_chain(self._waiting.pop(marker))
                     context.backend.destroy_marker(marker)
 
-    def trim(self, wholly: bool = False) -> None:
+    def trim(self, wholly: bool = False, wait: bool = False) -> None:
         """Give the free slabs back, unless they are few or the device's pool may keep them."""
         pool = self._context.device.pools.current[Memory.DEVICE]
         keep = 0 if wholly else max(pool.release_threshold, _MOST_IDLE_BYTES)
-        if self._heap.idle_bytes > keep:
+        if self._heap.idle_bytes > keep and (wait or self._context.device.can_free_at_once()):
             with self._context.lock:
                 blocks.sweep(self._heap)
                 for slab in [slab for slab in self._slabs if slab.record.swept]:

@@ -52,6 +52,18 @@ void freed_memory_is_safe_until_its_stream_gets_there(size_t size) {
     CHECK_EQUAL(*result, 1);
 }
 
+void freeing_in_order_waits_for_no_other_stream() {
+    cudaStream_t held = new_stream(cudaStreamNonBlocking);
+    cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+    void *first = allocate(40 << 20, stream), *second = allocate(40 << 20, stream);
+    Gate gate(held);
+    release(first, stream);
+    usleep(20000);
+    release(second, stream);
+    gate.open();
+    FINISH();
+}
+
 void a_pool_keeps_memory_up_to_its_threshold(size_t size) {
     cudaMemPool_t pool = new_pool(), current = nullptr, usual = nullptr;
     OK(TWIN(DeviceSetMemPool, 0, pool));
@@ -139,6 +151,7 @@ int main() {
         freed_memory_is_safe_until_its_stream_gets_there(512);
         freed_memory_is_safe_until_its_stream_gets_there(4 << 20);
         freed_memory_is_safe_until_its_stream_gets_there(40 << 20);
+        freeing_in_order_waits_for_no_other_stream();
         a_pool_keeps_memory_up_to_its_threshold(512);
         a_pool_keeps_memory_up_to_its_threshold(40 << 20);
         a_pool_has_its_limit();

@@ -24,6 +24,8 @@ from runtime.status import Status, require
 
 
 class Device(contract.Device):
+    frees_at_once = True
+
     def __init__(self, index: int) -> None:
         self._arena, self._sharing, self._quota = _start()
         self.packs_allocations = not isinstance(self._arena, WatchedArena)
