@@ -49,6 +49,10 @@ def test_staged_copies_and_pitched_fills_of_pinned_memory(program):
     assert_passed(run(*launcher(GPU), program, "transfers"))
 
 
+def test_freeing_in_a_stream_does_not_wait_for_other_streams(program):
+    assert_passed(run(*launcher(GPU), program, "free-async"))
+
+
 def test_a_trap_is_a_sticky_error_that_names_its_kernel(program):
     result = run(*launcher(GPU), program, "trap")
     assert_passed(result)

@@ -3,6 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import cast
 
@@ -48,6 +49,9 @@ class Device(device.Device):
         self.selector = library.selector(self._ordinal)
         self._allocations: dict[int, tuple[Call, int]] = {}
         """How each is freed, and where the driver's own allocation starts."""
+        self._unwanted: list[tuple[Call, int]] = []
+        """Freed while work was running, for all of which the driver's free would have waited."""
+        self.sessions: list[Session] = []
         self._markers: dict[int, Marker] = {}
         self._spare_markers: dict[bool, list[Marker]] = {False: [], True: []}
         self.closed_queues: list[Queue] = []
@@ -69,6 +73,7 @@ class Device(device.Device):
         return f"{self._library.table.vendor} reports {self._library.name_error(error)}"
 
     def free_bytes(self) -> int:
+        self._free_if_idle()
         return self.driver.get(Call.GET_FREE_MEMORY, Pair())
 
     def allocate(self, size: int, kind: Memory, align: int) -> int:
@@ -82,16 +87,36 @@ class Device(device.Device):
         align = max(align, _ALIGNMENT)
         if size + align >= 1 << 63:
             raise CudaError(Status.OUT_OF_MEMORY)
-        whole = self.driver.get(allocate, size, flags)
+        whole = self._take(allocate, size, flags)
         if whole % align:
-            misaligned, whole = whole, self.driver.get(allocate, size + align, flags)
-            self.driver.call(free, misaligned)
+            self._unwanted.append((free, whole))
+            whole = self._take(allocate, size + align, flags)
         start = libc.round_up(whole, align)
         self._allocations[start] = free, whole
         return start
 
     def free(self, address: int) -> None:
-        self.driver.attempt(*self._allocations.pop(address))
+        self._unwanted.append(self._allocations.pop(address))
+        self._free_if_idle()
+
+    def _take(self, allocate: Call, size: int, flags: int) -> int:
+        self._free_if_idle()
+        try:
+            return self.driver.get(allocate, size, flags)
+        except CudaError:
+            if not self._unwanted:
+                raise
+        self._free_unwanted()
+        return self.driver.get(allocate, size, flags)
+
+    def _free_if_idle(self) -> None:
+        if self._unwanted and all(each.is_idle() for each in list(self.sessions)):
+            self._free_unwanted()
+
+    def _free_unwanted(self) -> None:
+        with suppress(IndexError):  # Another thread may take the last.
+            while True:
+                self.driver.attempt(*self._unwanted.pop())
 
     @cached_property
     def virtual(self) -> VirtualMemory:  # type: ignore[override]
@@ -119,7 +144,7 @@ class Device(device.Device):
         return whole + skipped
 
     def close_shared(self, address: int) -> None:
-        self.free(address)
+        self.driver.attempt(*self._allocations.pop(address))
 
     def register(self, address: int, size: int, writable: bool) -> int:
         self.driver.call(Call.REGISTER, address, size, table.PORTABLE_AND_MAPPED)
@@ -190,6 +215,7 @@ class Session(session.Session):
     def __init__(self, device: Device) -> None:
         super().__init__(device)
         self._queues: list[Queue] = []
+        device.sessions.append(self)
 
     def create_queue(self) -> int:
         device = self._device
@@ -210,6 +236,7 @@ class Session(session.Session):
 
     def close(self) -> None:
         driver = self._device.driver
+        self._device.sessions.remove(self)
         for queue in self._queues:
             driver.attempt(Call.DESTROY_STREAM, queue.stream)
             queue.stream = 0
