@@ -9,7 +9,7 @@ from typing import NamedTuple
 from runtime.backends.cpu.grid import HALF_WARP
 from runtime.backends.cpu.warp import SHARED_SLACK
 from translator.analysis.shapes import Shape
-from translator.ir import I32, VOID, Op, Space, Value
+from translator.ir import I32, I64, VOID, Op, Space, Value
 from translator.targets.cpu import lanes
 from translator.targets.cpu.context import Context, constant_of, defined_by
 from translator.targets.cpu.lanes import Lanes
@@ -20,6 +20,7 @@ from translator.targets.writer import Operand, constant
 
 CACHE_LINE = 64
 _FEW_RUNS = 2
+_ROUNDS_AHEAD = 6
 
 
 class Indexed(NamedTuple):
@@ -146,11 +147,23 @@ class Address:
 
     def prefetch(self, run: Run, writing: bool) -> None:
         """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
+        if self.ahead:
+            self._prefetch(run, constant(I64, self.ahead), writing)
+
+    def prefetch_along(self, run: Run) -> None:
+        """Ask for where a loop will be a few rounds on, if it keeps its last step."""
         out = self.context.out
-        for line in range(0, run.length * run.grain, CACHE_LINE) if self.ahead else ():
-            target = out.offset(self.of_run(run), self.ahead + line)
-            hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
-            out.call("llvm.prefetch.p0", VOID, 1, target, *hints)
+        last, here = out.slot(I64), out.integer(self.of_run(run))
+        step = out.binary("sub", here, out.value(I64, 1, f"freeze {out.load(last, I64)}"))
+        out.store(last, here)
+        self._prefetch(run, out.binary("mul", step, _ROUNDS_AHEAD), writing=False)
+
+    def _prefetch(self, run: Run, distance: Operand, writing: bool) -> None:
+        out = self.context.out
+        target = out.offset(self.of_run(run), distance)
+        hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
+        for line in range(0, run.length * run.grain, CACHE_LINE):
+            out.call("llvm.prefetch.p0", VOID, 1, out.offset(target, line), *hints)
 
     # Lanes anywhere
 

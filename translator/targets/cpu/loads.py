@@ -83,6 +83,10 @@ class _Reader:
             return [out.select(is_set, *(out.splat(each, out.width) for each in p)) for p in pairs]
         if likely := guess(address, self.type.size, self.count):
             dense, conditions = likely
+            if dense.ahead and address.source in context.plan.provenance.in_loops:
+                # Such tests make a round too long for the processor to reach the next one's load.
+                for run in dense.runs(self.type.size, self.count) or ():
+                    dense.prefetch_along(run)
             return context.choose(
                 conditions,
                 lambda: self._vectors(dense),

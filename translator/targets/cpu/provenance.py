@@ -32,6 +32,11 @@ class Provenance:
         return self._spread(each for each in loads if self._uniformity.shape(each).is_varying)
 
     @cached_property
+    def in_loops(self) -> set[Instruction]:
+        blocks = self._uniformity.schedule.loops.innermost
+        return {each for block in blocks for each in block.instructions}
+
+    @cached_property
     def folded(self) -> set[Instruction]:
         """Values that may start afresh every so many lanes, as the parts of a flat index do."""
         shape = self._uniformity.shape
