@@ -129,7 +129,7 @@ class VerifiedDevice:
         except TranslationFailure:
             return "it cannot be translated for the CPU"
         variables = [module.variables[name].start for name in kernel.variables]
-        launch.program = reference.load(kernel, variables, lambda: function.title)
+        launch.program = reference.load(kernel, variables, function.describe)
         session = reference.open_session()
         session.muted = True
         for buffer in buffers:

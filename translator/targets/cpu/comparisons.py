@@ -50,9 +50,9 @@ def _compare(context: Context, predicate: str, left: Value, right: Value) -> Ope
         predicate, left, right, inverted = "slt", right, Constant(left.type, 0), True
     if (predicate, right) == ("slt", Constant(left.type, 0)) and (both := defined_by(left, Op.OR)):
         # Compilers test two signs at once.
-        first, second = (_compare(context, predicate, each, right) for each in both.args)
-        if first and second:
-            return out.binary("xor", out.binary("or", first, second), -inverted)
+        one, other = (_compare(context, predicate, each, right) for each in both.args)
+        if one and other:
+            return out.binary("xor", out.binary("or", one, other), -inverted)
     if context.shape(right).level_group < context.shape(left).level_group:
         left, right = right, left
         predicate, inverted = (
