@@ -45,21 +45,6 @@ void memory_is_handed_out_once_at_a_time() {
     CHECK_EQUAL(attributes_of(second).type, cudaMemoryTypeUnregistered);
 }
 
-// Sizes of every class, freed in no order. Each allocation is filled with a byte of its own.
-void small_allocations_do_not_overlap() {
-    struct { unsigned char *start; size_t size; } live[97] = {};
-    for (int round = 0; round < 1500; round++) {
-        int slot = scramble(round) % 97;
-        auto &[start, size] = live[slot];
-        if (start) CHECK(fetch(start) == slot && fetch(start + size - 1) == slot);
-        OK(cudaFree(start));
-        size = 1 + scramble(~round) % (1 << round % 21);
-        OK(cudaMalloc(&start, size));
-        OK(cudaMemset(start, slot, size));
-    }
-    for (auto &each : live) OK(cudaFree(each.start));
-}
-
 void bad_copies_are_refused() {
     Array<int> array(256);
     int host[257];
@@ -199,7 +184,6 @@ void reset_restores_variables_and_forgets_memory() {
 int main() {
     bad_allocations_and_frees_are_refused();
     memory_is_handed_out_once_at_a_time();
-    small_allocations_do_not_overlap();
     bad_copies_are_refused();
     large_transfers_move_every_byte();
     pitched_transfers_leave_the_gaps();

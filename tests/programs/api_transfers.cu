@@ -146,6 +146,21 @@ void allocations_are_known_until_they_are_freed() {
     CHECK(0 < free && free < total);
 }
 
+// Sizes of every class, freed in no order. Each allocation is filled with a byte of its own.
+void small_allocations_do_not_overlap() {
+    struct { unsigned char *start; size_t size; } live[97] = {};
+    for (int round = 0; round < 1500; round++) {
+        int slot = scramble(round) % 97;
+        auto &[start, size] = live[slot];
+        if (start) CHECK(fetch(start) == slot && fetch(start + size - 1) == slot);
+        OK(cudaFree(start));
+        size = 1 + scramble(~round) % (1 << round % 21);
+        OK(cudaMalloc(&start, size));
+        OK(cudaMemset(start, slot, size));
+    }
+    for (auto &each : live) OK(cudaFree(each.start));
+}
+
 template <class T> T attribute(CUpointer_attribute which, void *pointer) {
     T value = (T)77;
     OK(DRIVER(PointerGetAttribute, &value, which, pointer));
@@ -241,6 +256,7 @@ int main() {
     the_driver_fills_with_any_element();
     the_driver_describes_an_address();
     the_runtime_copies_and_fills();
+    small_allocations_do_not_overlap();
     FOR_BOTH_APIS {
         both_fill_bytes_and_copy_batches();
         allocations_are_known_until_they_are_freed();
