@@ -7,6 +7,7 @@ whether or not a given run would reach it. Exit status: 0 if it will run; 1 if i
 
 from argparse import ArgumentParser, Namespace
 
+from translator.errors import excerpt
 from zluda import settings, terminal
 from zluda.reports import Finding, Subject, Verdict
 from zluda.terminal import count, say
@@ -25,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH")
     add("--json", action="store_true", help="print JSON")
-    add("--all", action="store_true", help=f"list more than {_SUBJECTS_SHOWN} names for a cause")
+    add("--all", action="store_true", help="list every name for a cause, at full length")
     add("--backend", metavar="B", help=", ".join(settings.BACKENDS))
     add("--compute-capability", metavar="X.Y", help="as it will be given to zluda-run")
 
@@ -65,7 +66,7 @@ def print_findings(findings: list[Finding], in_full: bool) -> None:
         say(f"  {finding.cause} ({amount})", terminal.YELLOW)
         shown = finding.subjects if in_full else finding.subjects[:_SUBJECTS_SHOWN]
         for subject in shown:
-            say(f"    {_describe(subject)}")
+            say(f"    {_describe(subject, in_full)}")
         if hidden := len(finding.subjects) - len(shown):
             say(f"    and {hidden:,} more, which --all lists", terminal.DIM)
         if finding.help:
@@ -83,6 +84,7 @@ def _print_verdict(verdict: Verdict, in_full: bool) -> None:
         say(f"  note: {note}", terminal.DIM)
 
 
-def _describe(subject: Subject) -> str:
+def _describe(subject: Subject, in_full: bool) -> str:
+    name = subject.name if in_full else excerpt(subject.name)  # A template's may fill a screen.
     place = f"{subject.path}, PTX line {subject.line}" if subject.line else subject.path
-    return f"{subject.name} in {place}" if subject.name else place
+    return f"{name} in {place}" if name else place
