@@ -156,8 +156,8 @@ def print_row(name: str, application: Application) -> None:
         os.environ.update(HOME=folder, XDG_CACHE_HOME=folder, ZLUDA_CACHE_DIR=f"{folder}/zluda")
         cold, warm = application.first_result(), application.first_result()
         (ours, unit), (theirs, _) = application.rate("cuda"), application.rate("cpu")
-    speeds = f"{ours:10.4g} {theirs:10.4g} {ours / theirs:6.2f}"
-    print(f"{name:22} {cold:7.1f} {warm:7.2f} {speeds}  {unit}", flush=True)
+    speeds = f"{ours:.4g} {unit} | {theirs:.4g} | {ours / theirs:.2f}x"
+    print(f"| {name} | {cold:.1f} s | {warm:.2f} s | {speeds} |", flush=True)
 
 
 def print_import_cost() -> None:
@@ -179,7 +179,7 @@ def main() -> None:
     }
     if "import torch".startswith(starts):
         print_import_cost()
-    print(f"{'':22} {'cold, s':>7} {'warm, s':>7} {'ours':>10} {'its CPU':>10} {'ratio':>6}")
+    print("| Program | Cold | Warm | Steady | Its CPU path | Ratio |\n|---|---|---|---|---|---|")
     for name, application in chosen.items():
         print_row(name, application)
 
