@@ -50,9 +50,9 @@ class Llama:
 
     def __init__(self, prompt: str, *workload: str) -> None:
         self._tools = llama_cpp() / "bin"
-        self._model = "--model", language_model()
+        self._model: Command = "--model", language_model()
         self._prompt = "--prompt", prompt, "--no-display-prompt", "-no-cnv"
-        self._workload = *workload, "--flash-attn", "1", "--repetitions", "2"
+        self._workload: Command = *workload, "--flash-attn", "1", "--repetitions", "2"
 
     def first_result(self) -> float:
         command = self._tools / "llama-completion", *self._model, *self._prompt, "-n", "1"
@@ -60,9 +60,9 @@ class Llama:
 
     def rate(self, device: str) -> tuple[float, str]:
         # It links the driver, so even its CPU back end needs the product, with no device in sight.
-        hidden = () if device == "cuda" else ("env", "CUDA_VISIBLE_DEVICES=")
-        command = self._tools / "llama-bench", *self._model, *self._workload, "--output", "json"
-        (row,) = json.loads(output_of(*hidden, ZLUDA_RUN, *command))
+        hidden = with_variables({} if device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""})
+        command = ZLUDA_RUN, self._tools / "llama-bench", *self._model, *self._workload
+        (row,) = json.loads(output_of(*hidden, *command, "--output", "json"))
         return row["avg_ts"], "tokens/s"
 
 
