@@ -22,7 +22,7 @@ from zluda.kernel_jobs import KernelJob, load_kernels, run_jobs
 from zluda.translators import Translators, find_target
 
 SEED = 1
-TARGETS = ("cpu", "gfx1100", "gfx942", "spirv", "sm_90")
+TARGETS = ("cpu", "gfx1100", "sm_90", "spirv")
 _PACKAGES = "lib/python3.*/site-packages"
 
 APPLICATIONS: dict[str, tuple[Callable[[], Path], str]] = {
