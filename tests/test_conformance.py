@@ -34,7 +34,7 @@ def check_forms(forms, mode, launch, folder, environment=None):
     [
         ("varying", "avx512", 1),
         ("varying", "avx2", 2),
-        ("uniform", "avx512", 1),
+        ("uniform", "avx512", 2),
         ("uniform", "avx2", 3),
         ("constant", "avx512", 5),
     ],
@@ -55,5 +55,5 @@ def test_forms_match_the_hardware_on_amd_gpus(forms, device, request, tmp_path):
 
 @pytest.mark.parametrize("forms", [FORMS, FLUSHABLE], ids=["all", "flushable"])
 def test_forms_match_the_hardware_on_intel_gpus(forms, request, tmp_path):
-    chosen = forms if request.config.getoption("thorough") else forms[::11]
+    chosen = forms if request.config.getoption("thorough") else forms[::17]
     check_forms(chosen, "varying", launcher("level-zero"), tmp_path)

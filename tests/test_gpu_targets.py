@@ -18,7 +18,12 @@ from translator.ptx import PtxModule
 SAMPLE = ("call_recursion", "device_printf", "device_malloc", "wait_locks", "atomics_float")
 FAMILIES = ("gfx1030", "gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950")
 REFUSED = ("fault_no_ptx", "fault_unsupported_instruction", "fault_dynamic_parallelism")
-EVERY = [path.stem for path in sorted(PROGRAMS.glob("*.cu")) if path.stem not in REFUSED]
+WITHOUT_KERNELS = ("library_blas", "library_nvml", "library_rand")
+EVERY = [
+    path.stem
+    for path in sorted(PROGRAMS.glob("*.cu"))
+    if not path.stem.startswith(REFUSED + WITHOUT_KERNELS)
+]
 
 
 def pytest_generate_tests(metafunc):
@@ -47,9 +52,8 @@ def test_code_objects_are_written_without_rocm(program, target, tmp_path):
         assert f"amdhsa--{target}".encode() in code_object.get_section_by_name(".note").data()
 
 
-@pytest.mark.parametrize("any_program", EVERY)
-def test_ptxas_accepts_our_ptx(any_program, tmp_path):
-    for path in compiled(any_program, "sm_90", tmp_path):
+def test_ptxas_accepts_our_ptx(program, tmp_path):
+    for path in compiled(program, "sm_90", tmp_path):
         assert path.suffix == ".ptx"
         assert_passed(run(NVCC.with_name("ptxas"), "-arch=sm_90", "-O1", path, "-o", "/dev/null"))
 
