@@ -11,7 +11,7 @@ from tests.support import intel
 from tests.support.commands import ZLUDA, assert_passed, run
 from tests.support.emulation import launcher
 from tests.support.toolkit import PROGRAMS, build, source_file
-from tests.test_gpu_targets import REFUSED
+from tests.test_gpu_targets import EVERY
 from tests.test_programs import check_program
 from translator.pipeline import compile_kernel, show_kernel
 from translator.ptx import PtxModule
@@ -22,9 +22,8 @@ SAMPLE = ("barrier_absent_threads", "device_printf", "math_half", "atomics_float
 
 def pytest_generate_tests(metafunc):
     if "program" in metafunc.fixturenames:
-        every = [path.stem for path in sorted(PROGRAMS.glob("*.cu")) if path.stem not in REFUSED]
         thorough = metafunc.config.getoption("--thorough")
-        metafunc.parametrize("program", every if thorough else SAMPLE)
+        metafunc.parametrize("program", EVERY if thorough else SAMPLE)
 
 
 def module_of(source):

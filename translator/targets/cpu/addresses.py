@@ -68,8 +68,9 @@ class Address:
     """Stands in for a source, where there is none."""
 
     @classmethod
-    def of(cls, context: Context, touch: Touch) -> Address:
-        space, ahead = touch.access.attr.space, context.plan.provenance.streams.get(touch.access, 0)
+    def of(cls, context: Context, touch: Touch, *following: Touch) -> Address:
+        space, streams = touch.access.attr.space, context.plan.provenance.streams
+        ahead = max(streams.get(each.access, 0) for each in (touch, *following))
         displacement = constant(I32, touch.start)
         return cls(context, space, context.lanes(touch.base), displacement, touch.base, ahead)
 

@@ -173,10 +173,10 @@ class Context:
     ) -> list[Operand]:
         """Run `masked`, which moves elements of `grain` bytes under the mask.
 
-        AVX2 masks slowly, and nothing under 4 bytes, so there a whole warp has code of its own.
+        Masks cost time, so a whole warp has code of its own. AVX2 has none for under 4 bytes.
         """
         mask = self.mask
-        if self.processor.avx512 or mask == self.out.all_lanes:
+        if mask == self.out.all_lanes or (self.is_long and self.processor.avx512):
             return list(masked() or ())
 
         def unmasked() -> Sequence[Operand] | None:
@@ -186,7 +186,8 @@ class Context:
             return results
 
         is_whole = self.out.compare("eq", mask, -1)
-        return self.choose([is_whole], unmasked, masked if grain >= 4 else by_lane, likely=False)
+        can_mask = grain >= 4 or self.processor.avx512
+        return self.choose([is_whole], unmasked, masked if can_mask else by_lane, likely=False)
 
     def bits(self, predicate: Operand) -> Operand:
         """The running lanes in which a uniform or varying condition holds."""

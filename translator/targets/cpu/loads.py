@@ -48,7 +48,7 @@ def _load_together(context: Context, group: Neighbours) -> None:
     unit = INTEGERS[first.type.bits]
     if unit.size < I32.size and group.size % I32.size == 0:
         unit = I32  # Fewer shuffles, and programs mostly put the pieces together again.
-    units = _Reader(unit, group.size // unit.size).read(Address.of(context, first))
+    units = _Reader(unit, group.size // unit.size).read(Address.of(context, *group.touches))
     for touch in group.touches:
         context.loaded[touch.access] = []
         for start in range(touch.start, touch.end, touch.type.size):

@@ -51,7 +51,7 @@ def emit_store(context: Context, store: Instruction) -> None:
         if store is not group.leader:
             return
         touches = group.touches
-    address, line = Address.of(context, touches[0]), constant(I32, store.line)
+    address, line = Address.of(context, *touches), constant(I32, store.line)
     values = [value for touch in touches for value in touch.access.args[1:]]
     with context.in_order(store.attr.order is not Order.PLAIN):
         if (length := min(address.shape.level_group, out.width)) > 1:
