@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from mmap import PAGESIZE
 from typing import NamedTuple
 
 from runtime.backends.cpu.grid import HALF_WARP
@@ -135,6 +136,11 @@ class Address:
         part = self.lanes.parts[run.first_lane // self.shape.group]
         base = self.context.once((self.space, part, self.displacement), lambda: self.pointer(part))
         return self.context.out.offset(base, self.shape.offsets[run.first_lane] + run.start)
+
+    def within_page(self, run: Run) -> Operand:
+        out = self.context.out
+        start = out.binary("and", out.integer(self.of_run(run)), PAGESIZE - 1)
+        return out.compare("sle", start, PAGESIZE - run.length * run.grain)
 
     def readable(self, run: Run) -> Operand:
         """For reading without a mask: the run's address, or a harmless one if nobody wants it."""

@@ -1,6 +1,7 @@
 """Loads for a whole warp. A lane that is not running never faults."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from translator.ir import I32, Instruction, Order, Space, Type
 from translator.ir.types import INTEGERS
@@ -112,24 +113,34 @@ class _Reader:
     def _in_runs(self, address: Address, runs: Sequence[Run]) -> list[Operand]:
         if address.has_slack or all(run.is_point for run in runs):
             return self._dense(address, runs)
-        return address.context.masking(
-            runs[0].grain, lambda: self._dense(address, runs), lambda: self._gather(address)
+        context, masked = address.context, partial(self._dense, address, runs)
+        by_lane = partial(self._gather, address)
+        if context.processor.avx512 or context.mask == context.out.all_lanes:
+            return context.masking(runs[0].grain, masked, by_lane)
+        # AVX2's masks are slow, and a page that holds one lane's bytes can be read all through.
+        return context.choose(
+            [address.within_page(run) for run in runs],
+            lambda: self._dense(address, runs, unmasked=True),
+            masked if runs[0].grain >= I32.size else by_lane,
+            likely=False,
         )
 
-    def _dense(self, address: Address, runs: Sequence[Run]) -> list[Operand]:
-        pieces = zip(*(self._run(address, run) for run in runs), strict=True)
+    def _dense(
+        self, address: Address, runs: Sequence[Run], unmasked: bool = False
+    ) -> list[Operand]:
+        pieces = zip(*(self._run(address, run, unmasked) for run in runs), strict=True)
         return [address.context.out.concatenate(piece) for piece in pieces]
 
-    def _run(self, address: Address, run: Run) -> list[Operand]:
+    def _run(self, address: Address, run: Run, unmasked: bool) -> list[Operand]:
         out, lanes = address.context.out, len(run.elements)
         if run.is_point:
             return [out.splat(scalar, lanes) for scalar in self.point(address, run)]
         grains = self.type.size // run.grain
         type = self.type if grains == 1 else INTEGERS[8 * run.grain]
-        if address.has_slack:
+        address.prefetch(run, writing=False)
+        if address.has_slack or unmasked:
             loaded = out.load(address.readable(run), type, run.length)
         else:
-            address.prefetch(run, writing=False)
             pieces: list[Operand] = []
             for mask in covering_masks(address.context, run):
                 pointer = out.offset(address.of_run(run), len(pieces) * mask.lanes * run.grain)
