@@ -51,7 +51,17 @@ def start_pool() -> bool:
     libc.sem_init(POOL.permits, 0, 0)
     libc.pthread_key_create(address(POOL.faults_key), 0)
     calls = start_thread(b"zluda callbacks", address(_make_host_calls), 0)
-    return calls and start_thread(b"zluda monitor", address(_monitor), 0)
+    # All now: gdb fails if a short program exits while one of its threads is starting another.
+    return calls and start_thread(b"zluda monitor", address(_monitor), _start_workers(0))
+
+
+@native
+def _start_workers(started: int) -> int:
+    """Gives how many there are afterwards."""
+    wanted = max(POOL.cores, atomic_load(POOL.awake))
+    while started < wanted and start_thread(b"zluda worker", address(_work), started):
+        started += 1
+    return started
 
 
 @native
@@ -132,13 +142,11 @@ def _call_host(queue: Queue, request: HostCall) -> None:
 
 
 @native
-def _monitor(_: int) -> None:
-    """Starts the workers, and wakes those that `staffing` holds back, when work goes undone."""
-    started = quiet_ticks = bell = 0
+def _monitor(started: int) -> None:
+    """Starts spare workers, and wakes those that `staffing` holds back, when work goes undone."""
+    quiet_ticks = bell = 0
     while True:
-        wanted = max(POOL.cores, atomic_load(POOL.awake))
-        while started < wanted and start_thread(b"zluda worker", address(_work), started):
-            started += 1
+        started = _start_workers(started)
         libc.usleep(_TICK_MICROSECONDS)
         staff(POOL.cores - atomic_load(POOL.helpers))
         if _some_queue_starves():
