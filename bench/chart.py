@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _COLOURS = "#4878a8", "#e08030"
-_LEFT, _TOP, _STEP, _DOUBLING, _TICKS = 45, 45, 19, 40, (0.5, 1, 2, 4, 8, 16)
+_LEFT, _TOP, _STEP, _DOUBLING, _TICKS = 45, 45, 19, 40, (0.5, 1, 2, 4, 8, 16, 32)
 
 
 def draw(groups: Mapping[str, Mapping[str, float]], path: Path) -> None:

@@ -1,5 +1,6 @@
 """Measures cold translation: beside PoCL's build of the twins, and as a kernel grows."""
 
+import gc
 import tempfile
 import time
 from dataclasses import replace
@@ -55,6 +56,7 @@ def main() -> None:
         for side in sides:
             mean = sum(cold_less_warm(trial, side) for trial in trials) / len(trials)
             print(f"first run of a twin, {side.name:6} {mean:6.3f} s longer than the second")
+    gc.disable()  # The worker all but does.
     seconds_to_translate(_ROUND, 1)
     for title, piece in (("one block", _ROUND), ("branches", _ROUND + _BRANCH)):
         short, long = (seconds_to_translate(piece, count) for count in (200, 2000))
