@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 15
 _YAMA_SETTING = "/proc/sys/kernel/yama/ptrace_scope"
+_abandoned: list["Link"] = []
 
 
 class Link:
@@ -49,6 +50,10 @@ class Link:
         """Once its agent has left, Frida borrows the thread again to free some memory. If this
         process ended meanwhile, the thread would crash."""
         self._manager.close()
+
+    def abandon(self) -> None:
+        """For an agent without threads. Closing, which collecting does too, would wait for it."""
+        _abandoned.append(self)
 
 
 def _cancel_in_time(limit: "Any") -> None:

@@ -41,8 +41,12 @@ def _attach(request: str, kit: Kit) -> bytes:
         agent.load()
         agent.eternalize()
         session.detach()
-        link.close()
-        return ATTACHED % (retire(thread) if was_alone else 0)
+        ended = retire(thread) if was_alone else 0
+        if ended:
+            link.abandon()
+        else:
+            link.close()
+        return ATTACHED % ended
     except (InterceptorError, OSError) as error:
         return os.fsencode(f"cannot take over the CUDA calls of this program: {error}")
 

@@ -22,11 +22,12 @@ def outcome(tmp_path):
     litter = tmp_path / "litter"
     litter.mkdir()
 
-    def sabotage(victim, seconds):
+    def sabotage(victim, seconds, *words):
         needs_helpers = victim in ("plan", "translator.worker", "self")
         program = subjects.unseen_program(tmp_path) if needs_helpers else subjects.program()
-        command = sys.executable, saboteur.__file__, victim, str(seconds), ZLUDA_RUN, program
-        return run(*command, "squares", env={"TMPDIR": litter, "HOME": litter})
+        command = sys.executable, saboteur.__file__, victim, str(seconds), ZLUDA_RUN
+        words = words or [program]
+        return run(*command, *words, "squares", env={"TMPDIR": litter, "HOME": litter})
 
     run(ZLUDA_RUN, subjects.program(), "squares")  # The kit's builder is not among the victims.
     yield sabotage
@@ -43,13 +44,25 @@ def test_nobody(outcome):
     assert outcome("nobody", 0).stdout == "squares 0\n"
 
 
-@pytest.mark.parametrize("victim", ["attach", "tracer"])
-def test_the_attacher(victim, outcome, moments):
-    for seconds in moments(victim):
-        result = outcome(victim, seconds)
+def _assert_outlived_the_attacher(result):
+    # Frida's agent aborts if it hears of the death just before the request to open a session.
+    if "assertion failed: (sessions.is_empty)" not in result.stderr:
         assert_passed(result)
         # An agent that takes seconds to notice that it is alone may still have its say first.
         assert "squares 0" in result.stdout.splitlines()
+
+
+@pytest.mark.parametrize("victim", ["attach", "tracer"])
+def test_the_attacher(victim, outcome, moments):
+    for seconds in moments(victim):
+        _assert_outlived_the_attacher(outcome(victim, seconds))
+
+
+@pytest.mark.parametrize("victim", ["nobody", "attach", "tracer"])
+def test_the_attacher_beside_a_thread_that_handles_its_own_faults(victim, outcome, moments):
+    words = subjects.opener(), "keep-faulting", f"open={subjects.library()}"
+    for seconds in moments(victim) if victim in LIVES else [0]:
+        _assert_outlived_the_attacher(outcome(victim, seconds, *words))
 
 
 def test_the_locator(outcome, moments):

@@ -15,13 +15,13 @@ from runtime.native import (
     atomic_add,
     i32,
     load,
-    local,
     native,
     record,
     static,
     u8,
     u64,
 )
+from runtime.signals import Action, Information, Interrupted, displace, handler_of, pass_on
 
 _PATIENCE_MS = 20_000
 _FAREWELL_MS = 2000
@@ -29,16 +29,6 @@ _SYS_EXIT = 60
 _STANDARD_OUTPUT = 1
 _IS_SINGLE_THREADED = Extern("__libc_single_threaded")
 _pending_bytes = Extern("__fpending")
-
-
-@record
-class _Action(Record):
-    """`struct sigaction`."""
-
-    handler: int
-    blocked: SignalSet
-    flags: int
-    restorer: int
 
 
 @record
@@ -50,6 +40,9 @@ class Count(Record):
 class _State(Record):
     stack: int
     thread: int
+    """The one that waits, or 0."""
+    blocked: SignalSet
+    theirs: Action
     threads: int
     """Where glibc counts the threads that it has started, or 0."""
 
@@ -61,21 +54,23 @@ _STATE = static(_State, "zluda.rescue")
 def await_attacher(attacher: helpers.Helper) -> int:
     """Its answer, as `helpers.finish` gives it."""
     _STATE.threads = libc.dlsym(libc.RTLD_DEFAULT, b"__nptl_nthreads")
-    if not load(u8, address(_IS_SINGLE_THREADED)):
-        return _finish(attacher)  # Other threads may depend on a handler of the application's.
-    ours, theirs = local(_Action), local(_Action)
-    ours.handler, _STATE.thread = address(_on_fault), libc.gettid()
-    libc.sigaction(SIGSEGV, ours, theirs)
-    output = -1 if attacher.socket == _STANDARD_OUTPUT else _divert_output()
+    _STATE.thread, threads = libc.gettid(), _count_threads()
+    libc.pthread_sigmask(libc.SIG_BLOCK, 0, _STATE.blocked)
+    displace(SIGSEGV, address(_on_fault), _STATE.theirs)
+    is_alone = load(u8, address(_IS_SINGLE_THREADED)) != 0
+    output = _divert_output() if is_alone and attacher.socket != _STANDARD_OUTPUT else -1
     answer = _TRY_TO_FINISH(attacher)
     if answer == 0:
         answer = _finish(attacher)
     # An agent that has lost its attacher leaves, and on its way puts back the handlers that it saw.
     for _ in range(_FAREWELL_MS if load(u8, answer) == 0 else 0):
-        if _STATE.threads == 0 or load(i32, _STATE.threads) == 1:
+        if _count_threads() <= threads:
             break
         libc.usleep(1000)
-    libc.sigaction(SIGSEGV, theirs, 0)
+    _STATE.thread = 0
+    # Another thread may have put a handler on top of ours, and then goes on calling ours.
+    if is_alone or handler_of(SIGSEGV) == address(_on_fault):
+        libc.sigaction(SIGSEGV, _STATE.theirs, 0)
     if output >= 0:
         libc.dup2(output, _STANDARD_OUTPUT)
         libc.close(output)
@@ -101,12 +96,19 @@ def forget_threads(count: i32) -> None:
 
 
 @native
-def _on_fault() -> None:
+def _count_threads() -> i32:
+    return load(i32, _STATE.threads) if _STATE.threads != 0 else 0
+
+
+@native
+def _on_fault(number: i32, information: Information, interrupted: Interrupted) -> None:
     if libc.gettid() == _STATE.thread:
         _ABANDON_CALL()
-    # Frida's first thread faults too, if it is left without an agent.
-    forget_threads(1)
-    libc.syscall(_SYS_EXIT, 0)
+    # Frida's first thread faults too, if it is left without an agent. It has inherited our mask.
+    if _STATE.thread != 0 and interrupted.blocked == _STATE.blocked.words[0]:
+        forget_threads(1)
+        libc.syscall(_SYS_EXIT, 0)
+    pass_on(_STATE.theirs, information, interrupted)
 
 
 @native

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -101,6 +102,24 @@ static void never_sleep_until_terminated(void) {
     pthread_join(thread, NULL);
 }
 
+static sigjmp_buf recovery;
+
+static void recover(int number) { siglongjmp(recovery, 1); }
+
+static void *keep_faulting(void *nowhere) {
+    signal(SIGSEGV, recover);
+    sigsetjmp(recovery, 1);
+    usleep(500);
+    return *(void *volatile *)nowhere;
+}
+
+// As a garbage collector does.
+static void fault_and_recover_in_another_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, keep_faulting, NULL);
+    usleep(2000);
+}
+
 // Runs `script` in a shell, with no environment and only the standard streams.
 static void start_bare(const char *way, char *script) {
     char *words[] = {"sh", "-c", script, NULL}, *none[] = {NULL};
@@ -136,6 +155,7 @@ static void obey(const char *word, const char *value) {
     ON("pause") puts("paused"), getchar();
     ON("busy") stay_busy_until_a_line_comes();
     ON("end-main-thread") setvbuf(stdout, NULL, _IOFBF, 1024), puts("flushed"), pthread_exit(NULL);
+    ON("keep-faulting") fault_and_recover_in_another_thread();
     ON("never-sleep") never_sleep_until_terminated();
     ON("start-bare=") start_bare(value, strdup(getenv("SCRIPT")));
     ON("sigwait") take_termination_by_waiting();
