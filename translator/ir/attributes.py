@@ -109,6 +109,8 @@ class Special(StrEnum):
     DYNAMIC_SHARED_BYTES = auto()
     GRID_WORKSPACE = auto()
     """i64: the words that `grid.sync()` counts in, or 0 unless the launch is cooperative."""
+    GRID_ID = auto()
+    """i64: a number that no other launch in the context has."""
 
 
 @dataclass(eq=False, slots=True)

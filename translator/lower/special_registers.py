@@ -80,6 +80,7 @@ SPECIAL_REGISTERS: dict[str, Reader] = {
     "%warpid": _special(Special.WARP),
     "%nwarpid": _constant(MAX_WARPS),
     "%smid": _special(Special.PROCESSOR),
+    "%gridid": _special(Special.GRID_ID),
     "%nsmid": _special(Special.PROCESSOR_COUNT),
     "%lanemask_eq": _lane_mask(1),
     "%lanemask_ge": _lane_mask(-1),

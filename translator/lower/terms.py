@@ -288,7 +288,7 @@ class Code(Builder):
         return Term(self, Constant.of(type, number))
 
     def special(self, special: Special) -> Term:
-        type = I64 if special is Special.GRID_WORKSPACE else I32
+        type = I64 if special in (Special.GRID_WORKSPACE, Special.GRID_ID) else I32
         return self.op(Op.SPECIAL, type=type, attr=special)
 
     def builtin(self, function: object, *arguments: Term) -> Term:

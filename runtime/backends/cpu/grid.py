@@ -98,6 +98,8 @@ class Grid(Record):
     """The parameter buffer, aligned to 64 bytes."""
     workspace: int
     """Zeroed device memory for `grid.sync()`, or 0 unless the launch is cooperative."""
+    number: int
+    """No other launch has the same."""
     grid_size: Annotated[Array[u32], 3]
     block_size: Annotated[Array[u32], 3]
     dynamic_shared_bytes: u32

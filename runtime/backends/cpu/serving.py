@@ -123,6 +123,7 @@ def _prepare(queue: Queue, command: Command) -> int:
     grid.image = Program.at(launch.program).image
     grid.variables = Program.at(launch.program).variables
     grid.parameters = address(launch) + sizeof(Launch)
+    grid.number = point(queue, queue.completed + span(command))
     grid.dynamic_shared_bytes = launch.shared_bytes
     libc.memcpy(address(grid.grid_size), launch.grid, sizeof(Dim3))
     libc.memcpy(address(grid.block_size), launch.block, sizeof(Dim3))

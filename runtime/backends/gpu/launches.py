@@ -65,7 +65,6 @@ class Outcome(Record):
     """The vendor's own code, if the fault came from its driver."""
     may_trap: bool
     launches: int
-    """Counted only once it may trap."""
 
 
 @record
@@ -87,7 +86,7 @@ def write_argument(preamble: Preamble, launch: Launch, outcome: Outcome, workspa
     preamble.variables, preamble.mailbox = program.variables, outcome.mailbox
     preamble.workspace = workspace if launch.cooperative else 0
     preamble.stop = workspace + GRID_BYTES if outcome.may_trap else 0
-    preamble.turn = atomic_add(outcome.launches, 1) + 1 if preamble.stop else 0
+    preamble.turn = atomic_add(outcome.launches, 1) + 1
     preamble.kernel, preamble.processors = program.number, program.processors
     preamble.first_block, preamble.dynamic_shared_bytes = 0, launch.shared_bytes
     libc.memcpy(address(preamble.block_size), launch.block, sizeof(Dim3))

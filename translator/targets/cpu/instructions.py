@@ -28,6 +28,7 @@ _OF_BLOCK: dict[object, tuple[str, int]] = {
     Special.PROCESSOR_COUNT: ("device.executors", 0),
     Special.DYNAMIC_SHARED_BYTES: ("launch.dynamic_shared_bytes", 0),
     Special.GRID_WORKSPACE: ("launch.workspace", 0),
+    Special.GRID_ID: ("launch.number", 0),
     Origin.SHARED: ("shared", 0),
     Origin.PARAM: ("launch.parameters", 0),
     **{

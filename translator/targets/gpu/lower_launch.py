@@ -35,6 +35,7 @@ from translator.targets.layout import (
 _GRID_SIZES = (Special.GRID_SIZE_X, Special.GRID_SIZE_Y, Special.GRID_SIZE_Z)
 _IN_PREAMBLE = {
     Special.GRID_WORKSPACE: ("workspace", 0),
+    Special.GRID_ID: ("turn", 0),
     Special.DYNAMIC_SHARED_BYTES: ("dynamic_shared_bytes", 0),
     Special.PROCESSOR_COUNT: ("processors", 0),
     **{which: ("block_size", axis) for axis, which in enumerate(BLOCK_SIZES)},
