@@ -16,12 +16,12 @@ from translator.targets.cpu.context import Context, constant_of, defined_by
 from translator.targets.cpu.lanes import Lanes
 from translator.targets.cpu.neighbours import Touch
 from translator.targets.cpu.outlining import Body, call_rare, call_shared
+from translator.targets.cpu.prefetching import NOTHING_AHEAD, Ahead
 from translator.targets.cpu.runs import Run, find_runs, row
 from translator.targets.writer import Operand, constant
 
 CACHE_LINE = 64
 _FEW_RUNS = 2
-_ROUNDS_AHEAD = 6
 
 
 class Indexed(NamedTuple):
@@ -63,15 +63,14 @@ class Address:
     displacement: Operand
     """Kept apart, since LLVM cannot take a constant out through a widening."""
     source: Value | None = None
-    ahead: int = 0
-    """How far to prefetch."""
+    ahead: Ahead = NOTHING_AHEAD
     likely: Shape | None = None
     """Stands in for a source, where there is none."""
 
     @classmethod
     def of(cls, context: Context, touch: Touch, *following: Touch) -> Address:
-        space, streams = touch.access.attr.space, context.plan.provenance.streams
-        ahead = max(streams.get(each.access, 0) for each in (touch, *following))
+        space, planned = touch.access.attr.space, context.plan.prefetches
+        ahead = max(planned.get(each.access, NOTHING_AHEAD) for each in (touch, *following))
         displacement = constant(I32, touch.start)
         return cls(context, space, context.lanes(touch.base), displacement, touch.base, ahead)
 
@@ -153,22 +152,42 @@ class Address:
         return out.select(wanted, self.of_run(run), out.pointer(context.of_block("shared")))
 
     def prefetch(self, run: Run, writing: bool) -> None:
-        """Ask now for what later warps will need. Barriers and short blocks defeat the hardware."""
-        if self.ahead:
-            self._prefetch(run, constant(I64, self.ahead), writing)
+        if self.ahead.distance:
+            self._prefetch(run, constant(I64, self.ahead.distance), writing)
 
-    def prefetch_along(self, run: Run) -> None:
+    def prefetch_along(self, size: int, count: int) -> None:
         """Ask for where a loop will be a few rounds on, if it keeps its last step."""
-        out = self.context.out
-        last, here = out.slot(I64), out.integer(self.of_run(run))
-        step = out.binary("sub", here, out.value(I64, 1, f"freeze {out.load(last, I64)}"))
-        out.store(last, here)
-        self._prefetch(run, out.binary("mul", step, _ROUNDS_AHEAD), writing=False)
+        context, out = self.context, self.context.out
+        shape = self.likely_shape(size, count) if self.ahead.rounds else None
+        runs = shape and find_runs(shape, out.width, size, count)
+        if not shape or not runs or not self.source:
+            return
+        place = self
+        if self.shape.is_varying:
+            base, index, signed, scale = self.indexed()
+            samples = (
+                out.resize(out.extract(index, at), I64, signed) for at in shape.firsts(out.width)
+            )
+            bases = (out.binary("add", base, out.binary("mul", each, scale)) for each in samples)
+            place = replace(self, lanes=Lanes(shape, tuple(bases)))
+
+        def distance() -> Operand:
+            last, here = out.slot(I64), place.lanes.parts[0]
+            step = out.binary("sub", here, out.value(I64, 1, f"freeze {out.load(last, I64)}"))
+            out.store(last, here)
+            return out.binary("mul", step, self.ahead.rounds)
+
+        for run in runs:
+            place._prefetch(run, context.once(("step", self.source), distance), writing=False)
 
     def _prefetch(self, run: Run, distance: Operand, writing: bool) -> None:
         out = self.context.out
         target = out.offset(self.of_run(run), distance)
-        hints = constant(I32, writing), constant(I32, 3), constant(I32, 1)
+        hints = (
+            constant(I32, writing),
+            constant(I32, 2 if self.ahead.is_far else 3),
+            constant(I32, 1),
+        )
         for line in range(0, run.length * run.grain, CACHE_LINE):
             out.call("llvm.prefetch.p0", VOID, 1, out.offset(target, line), *hints)
 
@@ -202,7 +221,7 @@ class Address:
         likely = replace(self, likely=self.likely_shape(size, count))
         return likely._call(
             call_shared,
-            (key, likely.likely if self.shape.is_varying else None, self.ahead),
+            (key, likely.likely if self.shape.is_varying else None, self.ahead.distance),
             operands,
             body,
         )

@@ -67,6 +67,7 @@ class _Reader:
         self.type, self.count, self.ordered = type, count, ordered
 
     def read(self, address: Address) -> list[Operand]:
+        address.prefetch_along(self.type.size, self.count)
         key = "load", self.type, self.count, self.ordered
         return address.compactly(key, [], self.type.size, self.count, self._vectors)
 
@@ -84,10 +85,6 @@ class _Reader:
             return [out.select(is_set, *(out.splat(each, out.width) for each in p)) for p in pairs]
         if likely := guess(address, self.type.size, self.count):
             dense, conditions = likely
-            if dense.ahead and address.source in context.plan.provenance.in_loops:
-                # Such tests make a round too long for the processor to reach the next one's load.
-                for run in dense.runs(self.type.size, self.count) or ():
-                    dense.prefetch_along(run)
             return context.choose(
                 conditions,
                 lambda: self._vectors(dense),

@@ -10,10 +10,14 @@ from translator.passes.optimise import tidy
 from translator.passes.promote_variables import promote_variables
 from translator.targets.cpu.layouts import Layout
 from translator.targets.cpu.neighbours import find_neighbours
+from translator.targets.cpu.prefetching import plan_prefetches
 from translator.targets.cpu.processor import Processor
 from translator.targets.cpu.provenance import Provenance
 from translator.targets.cpu.regroup import regroup
 from translator.targets.cpu.streaming import find_streaming
+
+_REGROUPINGS = 2
+"""Lanes that have been brought back into rows may part again before the next loop."""
 
 
 class FunctionPlan:
@@ -21,7 +25,9 @@ class FunctionPlan:
         self.function, self.layout = function, layout
         run_pass(close_loops, function)
         self.uniformity = Uniformity(function, layout.shapes())
-        if regroup(function, self.uniformity, layout.width):
+        for _ in range(_REGROUPINGS):
+            if not regroup(function, self.uniformity, layout.width):
+                break
             run_pass(promote_variables, function)
             tidy(function)
             run_pass(close_loops, function)
@@ -29,7 +35,8 @@ class FunctionPlan:
         self.schedule = self.uniformity.schedule
         self.used_by = self.uniformity.used_by
         self.provenance = Provenance(self.uniformity)
-        self.streaming = find_streaming(self.schedule, self.provenance)
+        self.prefetches = plan_prefetches(self.uniformity, self.provenance)
+        self.streaming = find_streaming(self.provenance.everything, self.prefetches)
         self.neighbours = {} if layout.kind == CHECKED else find_neighbours(self.schedule.order)
         loops = self.schedule.waiting_loops
         self.waiting_headers = {loop.header: loop.latches[0] for loop in loops}

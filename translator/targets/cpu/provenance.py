@@ -4,65 +4,43 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from translator.analysis.uniformity import Uniformity
-from translator.ir import Constant, Instruction, Op, Special, Value
+from translator.ir import Constant, Instruction, Op, Value
 from translator.ir.editing import spread
-from translator.targets.cpu.layouts import IN_GRID
-from translator.targets.cpu.neighbours import Touch
 
 _FROM_MEMORY = {Op.LOAD, Op.LOAD_VECTOR, Op.ATOMIC, Op.COMPARE_EXCHANGE}
-_MOVES_DATA = {Op.LOAD, Op.LOAD_VECTOR, Op.STORE}
 _QUOTIENTS = {Op.SDIV, Op.UDIV, Op.SMUL_HIGH, Op.UMUL_HIGH}
 _FOLDS = _QUOTIENTS | {Op.SREM, Op.UREM, Op.AND, Op.XOR, Op.LSHR}
 _MOSTLY_ONE_OPERAND = {Op.SREM, Op.UREM, Op.AND, Op.OR, Op.XOR, Op.SELECT, Op.PHI}
 _MOSTLY_ONE_OPERAND |= {Op.SMIN, Op.SMAX, Op.UMIN, Op.UMAX, Op.ZEXT, Op.SEXT, Op.TRUNC}
-_LINE_DISTANCE = 4096
-_TILE_DISTANCE = 1024
-"""A tile streams through many rows at once, which must fit the first cache together."""
 
 
 class Provenance:
     def __init__(self, uniformity: Uniformity) -> None:
         self._uniformity = uniformity
-        self._all = [each for block in uniformity.schedule.order for each in block.instructions]
+        self.everything = [
+            each for block in uniformity.schedule.order for each in block.instructions
+        ]
 
     @cached_property
     def from_data(self) -> set[Instruction]:
         """Values in which the lanes' own data has a part."""
-        loads = (each for each in self._all if each.op in _FROM_MEMORY)
+        loads = (each for each in self.everything if each.op in _FROM_MEMORY)
         return self._spread(each for each in loads if self._uniformity.shape(each).is_varying)
 
-    @cached_property
-    def in_loops(self) -> set[Instruction]:
-        blocks = self._uniformity.schedule.loops.innermost
-        return {each for block in blocks for each in block.instructions}
+    def from_specials(self, *specials: object) -> set[Instruction]:
+        return self._spread(each for each in self.everything if each.attr in specials)
 
     @cached_property
     def folded(self) -> set[Instruction]:
         """Values that may start afresh every so many lanes, as the parts of a flat index do."""
         shape = self._uniformity.shape
-        return self._spread(e for e in self._all if e.op in _FOLDS and shape(e).is_varying)
-
-    @cached_property
-    def streams(self) -> dict[Instruction, int]:
-        """How far to prefetch for accesses that move on with the block; one of each close few."""
-        from_column, from_row = (
-            self._spread(each for each in self._all if each.attr in axes)
-            for axes in ((Special.BLOCK_X, IN_GRID), (Special.BLOCK_Y,))
-        )
-        leaders: dict[tuple[Value, int], Touch] = {}
-        for touch in (Touch.of(each) for each in self._all if each.op in _MOVES_DATA):
-            if touch.base.type.bits == 64 and (touch.base in from_column or touch.base in from_row):
-                leaders.setdefault((touch.base, round(touch.start / 64)), touch)
-        return {
-            touch.access: _TILE_DISTANCE if touch.base in from_row else _LINE_DISTANCE
-            for touch in leaders.values()
-        }
+        return self._spread(e for e in self.everything if e.op in _FOLDS and shape(e).is_varying)
 
     @cached_property
     def slopes(self) -> dict[Value, int]:
         """By how much an integer tends to grow from one lane to the next, where that is known."""
         slopes: dict[Value, int] = {}
-        for each in self._all:
+        for each in self.everything:
             shape = self._uniformity.shape(each)
             if not shape.is_varying:
                 slopes[each] = shape.offsets[1]

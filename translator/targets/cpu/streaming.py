@@ -1,20 +1,21 @@
 """Finds the stores that may go past the caches, which spares reading what they overwrite."""
 
-from translator.analysis.schedule import Schedule
+from collections.abc import Container
+
 from translator.ir import Access, Instruction, Op, Order, Space
 from translator.targets.cpu.neighbours import Touch
-from translator.targets.cpu.provenance import Provenance
 
 _CACHED_BYTES = 48 << 20
 """A launch that moves more leaves little in any cache that the next could use."""
 
 
-def find_streaming(schedule: Schedule, provenance: Provenance) -> dict[Instruction, int]:
-    """Each such store, with the number of threads from which it pays."""
-    everything = [each for block in schedule.order for each in block.instructions]
+def find_streaming(
+    everything: list[Instruction], moving: Container[Instruction]
+) -> dict[Instruction, int]:
+    """Each such store among the `moving` accesses, and from how many threads it pays."""
     if any(map(_publishes, everything)):
         return {}
-    touches = [Touch.of(each) for each in everything if each in provenance.streams]
+    touches = [Touch.of(each) for each in everything if each in moving]
     read = {touch.base for touch in touches if touch.access.op is not Op.STORE}
     moved = sum(touch.size for touch in touches)
     return {
