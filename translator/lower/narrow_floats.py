@@ -21,6 +21,10 @@ _ANY = f"{NARROW}|{PAIRS}"
 _ONES = {"f16": 0x3C00, "bf16": 0x3F80}
 
 
+class NarrowFma:
+    """The meaning of `formats.fma_to_odd`."""
+
+
 def is_bfloat(type: PtxType) -> bool:
     return type.name.startswith("bf16")
 
@@ -73,7 +77,9 @@ def arithmetic(form: Form, a: Term, b: Term) -> Term:
 @computes("fma rn [relu] bf16|bf16x2")
 def multiply_add(form: Form, a: Term, b: Term, c: Term) -> Term:
     def to_odd(form: Form, *numbers: Term) -> Term:
-        return floats.saturated(form, a.code.builtin(formats.fma_to_odd, *numbers))
+        result = a.code.builtin(formats.fma_to_odd, *numbers)
+        a.code.library[formats.fma_to_odd].meaning = NarrowFma()
+        return floats.saturated(form, result)
 
     return _in_single(form, to_odd, a, b, c)
 

@@ -88,11 +88,26 @@ def _with_constant(builder: Builder, op: Op, left: Instruction, right: Constant)
         return builder.emit(Op.AND, left, number - 1)
     if op in (Op.ASHR, Op.LSHR) and upper_bound(left) < 1 << min(number, right.type.bits - 1):
         return Constant(right.type, 0)  # As when a signed thread index is divided.
+    if op is Op.LSHR and (halves := _halves(left)) and number == halves[0].type.bits:
+        return builder.resize(halves[1], left.type)
     inner = left.args[-1] if left.args else None
     if op in (Op.ADD, Op.AND, Op.XOR) and left.op is op and type(inner) is Constant:
         return builder.emit(op, left.args[0], EVALUATE[op](right.type, inner.bits, number))
     if op is Op.NE and number == 0 and left.op is Op.ZEXT and left.args[0].type is I1:
         return left.args[0]
+    return None
+
+
+def _halves(whole: Instruction) -> tuple[Value, Value] | None:
+    """The low and the high one, if it was put together of two, as pairs of f16 are."""
+    match whole.op, whole.args:
+        case Op.OR, [
+            Instruction(op=Op.ZEXT, args=[low]),
+            Instruction(
+                op=Op.SHL, args=[Instruction(op=Op.ZEXT, args=[high]), Constant() as shift]
+            ),
+        ] if low.type.bits == high.type.bits == shift.bits == whole.type.bits // 2:
+            return low, high
     return None
 
 
@@ -102,6 +117,8 @@ def _conversion(builder: Builder, outer: Instruction, inner: Instruction) -> Val
             return builder.bitcast(inner.args[0], outer.type)
         case Op.TRUNC, Op.ZEXT | Op.SEXT | Op.TRUNC:
             return builder.resize(inner.args[0], outer.type, signed=inner.op is Op.SEXT)
+        case Op.TRUNC, Op.OR if (halves := _halves(inner)) and outer.type is halves[0].type:
+            return halves[0]
         case Op.FROM_GENERIC, Op.TO_GENERIC if outer.attr is inner.attr:
             return inner.args[0]
         case Op.IN_SPACE, Op.TO_GENERIC:

@@ -33,7 +33,7 @@ class CpuKernel(ThroughLlvm):
         self.processor = host_processor()
         self.flushes = not kernel.needs_subnormals
         if kind != CHECKED:
-            use_own_products(kernel.entry)
+            use_own_products(kernel.entry, self.processor)
         for function in kernel.entry.reachable() if self.flushes else ():
             leave_flushing_to_processor(function)
         optimise(kernel.entry, partial(x86.is_native, self.processor))

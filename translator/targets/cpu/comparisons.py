@@ -1,7 +1,7 @@
 """Bounds tests such as `index < count` as masks made from scalars, which a branch gets sooner."""
 
 from translator.analysis.shapes import Shape, never_wraps, repeated
-from translator.ir import I1, I64, Constant, Instruction, Op, Value
+from translator.ir import I1, I64, Constant, Instruction, Op, Special, Value
 from translator.targets.cpu.context import Context, defined_by
 from translator.targets.cpu.lanes import WarpWriter, in_lane
 from translator.targets.writer import Operand, constant
@@ -13,7 +13,9 @@ _LOGIC = (Op.AND, Op.OR, Op.XOR)
 def compare_in_scalars(context: Context, test: Instruction) -> Operand | None:
     """The lanes in which a varying condition holds, if scalars can tell."""
     out = context.out
-    if test.type is I1 and test.op in _LOGIC:
+    if _is_first_lane(test):
+        mask = out.binary("and", context.mask, out.binary("sub", out.no_lanes, context.mask))
+    elif test.type is I1 and test.op in _LOGIC:
         if not all(each in context.from_scalars or _is_level(context, each) for each in test.args):
             return None
         mask = out.binary(test.op.name.lower(), *(_mask(context, each) for each in test.args))
@@ -25,6 +27,13 @@ def compare_in_scalars(context: Context, test: Instruction) -> Operand | None:
         return None
     context.from_scalars.add(test)
     return mask
+
+
+def _is_first_lane(test: Instruction) -> bool:
+    """`regroup` asks so, in the same block."""
+    lane, first = test.args[0], defined_by(test.args[-1], Op.FIRST_ACTIVE)
+    is_lane = isinstance(lane, Instruction) and lane.attr is Special.LANE
+    return test.op is Op.EQ and is_lane and first is not None and first.args[0] is lane
 
 
 def _is_level(context: Context, value: Value) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 from runtime.backends.cpu.warp import Block, Warp
-from translator.analysis.shapes import EXACT
+from translator.analysis.shapes import EXACT, SPAN
 from translator.ir import I1, I32, I64, VOID, Constant, Instruction, Type, Value
 from translator.ir.types import INTEGERS
 from translator.targets.cpu import lanes
@@ -20,6 +20,7 @@ from translator.targets.writer import (
     constant,
     listed,
     spell,
+    table,
 )
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ FUNCTION_ATTRIBUTES = (
     'noinline nounwind "no-builtins" "disable-tail-calls"="true" '  # The search is quadratic.
     '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
 )
+_RAMP = tuple(range(SPAN))
 _LONG = 1000
 """Instructions."""
 
@@ -68,6 +70,7 @@ class Context:
         self._remembered: dict[object, Any] = {}
         self._defined: dict[Value, tuple[Lanes, list[str]]] = {}
         self._slots: dict[Value, list[Operand]] = {}
+        self._homes: dict[Value, Operand] = {}
         self._at_hand: dict[Value, Lanes] = {}
         self._vectors: dict[Value, Operand] = {}
         self._exports: list[str] = []
@@ -110,6 +113,28 @@ class Context:
         if value not in self._vectors:
             self._vectors[value] = lanes.vector(self.out, self.lanes(value))
         return self._vectors[value]
+
+    def first_active(self, value: Value) -> Operand:
+        """Its value in the first running lane."""
+        out, shape, lane = self.out, self.shape(value), self.first_lane()
+        if shape.is_uniform:
+            return self.scalar(value)
+        if (
+            shape.group == SPAN
+            and not shape.wrap
+            and shape.offsets[: out.width] == _RAMP[: out.width]
+        ):
+            return out.binary("add", self.lanes(value).parts[0], out.resize(lane, value.type))
+        _, exports = self._defined.get(value, (None, self._exports))
+        if not shape.is_varying or value.type is I1 or exports is self._exports:
+            return out.extract(self.vector(value), lane)
+        # A loop may ask for each lane in turn, so the vector goes to memory once, where it is made.
+        if value not in self._homes:
+            self._homes[value] = out.buffer(value.type.size * out.width, 64)
+            exports.append(out.store_text(self._homes[value], self._defined[value][0].parts[0]))
+        return out.load(
+            out.offset(self._homes[value], out.binary("mul", lane, value.type.size)), value.type
+        )
 
     def scalar(self, value: Value) -> Operand:
         """Of a uniform value."""
@@ -163,7 +188,16 @@ class Context:
     # Masks
 
     def predicate(self, mask: Operand | None = None) -> Operand:
-        return self.out.cast("bitcast", mask or self.mask, I1, self.out.width)
+        """A condition for each bit, of the running lanes' mask by default."""
+        out, mask = self.out, mask or self.mask
+        count = mask.type.bits
+        if self.processor.avx512 or mask.bits is not None:
+            return out.cast("bitcast", mask, I1, count)
+        # Without mask registers, LLVM would move the bits one by one.
+        words = (out.resize(out.binary("lshr", mask, first), I32) for first in range(0, count, 32))
+        spread = out.concatenate([out.splat(word, min(count, 32)) for word in words])
+        to_sign = table(I32, [31 - lane % 32 for lane in range(count)])
+        return out.compare("slt", out.binary("shl", spread, to_sign), 0)
 
     def masking(
         self,

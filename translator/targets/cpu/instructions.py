@@ -3,7 +3,7 @@
 from runtime.backends.cpu.grid import CHECKED
 from runtime.backends.cpu.warp import SECTION, Warp
 from translator.analysis.shapes import EXACT
-from translator.ir import I64, VOID, Access, Instruction, Op, Order, Scope, Special
+from translator.ir import I1, I64, VOID, Access, Instruction, Op, Order, Scope, Special
 from translator.ir.opcodes import Effect
 from translator.targets import atomics
 from translator.targets.cpu import lanes, x86
@@ -83,8 +83,7 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
         case Op.ACTIVE_MASK:
             return whole(context.mask)
         case Op.FIRST_ACTIVE:
-            value = context.operand(instruction.args[0])
-            return whole(out.extract(value, context.first_lane()) if value.lanes > 1 else value)
+            return whole(context.first_active(instruction.args[0]))
         case Op.SERVICE:
             return whole(_serve(context, instruction))
         case _:
@@ -95,7 +94,7 @@ def emit_instruction(context: Context, instruction: Instruction, used: bool) -> 
 def _compute(context: Context, instruction: Instruction) -> Lanes:
     out, shape = context.out, context.shape(instruction)
     if shape.is_varying and (mask := compare_in_scalars(context, instruction)):
-        return whole(context.predicate(mask))
+        return whole(out.cast("bitcast", mask, I1, out.width))  # A branch undoes that.
     if shape.is_varying:
         vectors = [context.vector(value) for value in instruction.args]
         return whole(x86.emit_arithmetic(out, context.processor, instruction, vectors))

@@ -36,5 +36,7 @@ def host_processor() -> Processor:
             f"this processor lacks {', '.join(missing)}",
             help=f"kernels for {wanted} need them; the CPU back end runs on AVX2 or AVX-512",
         )
-    extras = [flag for flag in _EXTRAS if flag in flags] if wanted == "avx512" else []
-    return Processor(wanted == "avx512", ",".join(f"+{flag.replace('_', '')}" for flag in extras))
+    if wanted == "avx2":
+        return Processor(False, "+fast-gather")  # Else LLVM tests and loads each lane by itself.
+    extras = (flag.replace("_", "") for flag in _EXTRAS if flag in flags)
+    return Processor(True, ",".join(f"+{flag}" for flag in extras))

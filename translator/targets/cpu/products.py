@@ -1,27 +1,30 @@
-"""The CPU's own ways to do `dp4a`, `mma` and `ldmatrix`."""
+"""The CPU's own ways to do `dp4a`, narrow `fma`, `mma` and `ldmatrix`."""
 
 from collections.abc import Callable
 from functools import cache, partial
 
 from runtime.kernel_record import LANES
-from translator.ir import I16, I32, Builder, Function, Instruction, Op, Space
+from translator.builtins import ANY_NAN
+from translator.ir import I16, I32, Builder, FloatMode, Function, Instruction, Op, Rounding, Space
 from translator.lower.forms import U32
 from translator.lower.fragments import Product, group_and_member
 from translator.lower.integers import ByteProduct
 from translator.lower.matrix_moves import RowLoad
 from translator.lower.matrix_products import accumulate, multiply
+from translator.lower.narrow_floats import NarrowFma
 from translator.lower.terms import Code, Term
 from translator.lower.warp import shuffle
 from translator.targets.cpu.addresses import Address
 from translator.targets.cpu.collectives import WHOLE_WARP
 from translator.targets.cpu.context import Context
 from translator.targets.cpu.lanes import Lanes, whole
+from translator.targets.cpu.processor import Processor
 from translator.targets.writer import constant
 
 _ROW_WORDS = 4
 
 
-def use_own_products(entry: Function) -> None:
+def use_own_products(entry: Function, processor: Processor) -> None:
     """Works before inlining."""
     for function in entry.reachable():
         match meaning := function.meaning:
@@ -30,10 +33,23 @@ def use_own_products(entry: Function) -> None:
                 builder = Builder(function)
                 product = builder.emit(Op.DOT_BYTES, *function.parameters, attr=meaning)
                 builder.emit(Op.RETURN, product)
+            case NarrowFma() if processor.avx512:
+                function.blocks = []
+                _round_to_odd(Code(function, {}))
             case Product():
                 _add_short_cut(function, partial(_multiply, meaning))
             case RowLoad():
                 _add_short_cut(function, partial(_load_rows, meaning, len(function.results)))
+
+
+def _round_to_odd(code: Code) -> None:
+    """Of an inexact result's two neighbours one is odd. An exact zero has the upper one's sign."""
+    down, up = (
+        Term(code, code.emit(Op.FMA, *code.function.parameters, attr=FloatMode(rounding)))
+        for rounding in (Rounding.DOWN, Rounding.UP)
+    )
+    is_odd = (code.op(Op.BITCAST, down, type=I32, attr=ANY_NAN) & 1).ne(0)
+    code.op(Op.RETURN, is_odd.select(down, up))
 
 
 def _add_short_cut(function: Function, body: Callable[[list[Term]], list[Term]]) -> None:

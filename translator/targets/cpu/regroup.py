@@ -225,8 +225,10 @@ def _take_turns(function: Function, region: Region, strides: dict[Value, int], a
             chosen = builder.emit(Op.AND, chosen, builder.emit(Op.EQ, value, shaped[value]))
     builder.branch(chosen, body, latch)
     demote_phis(function, region.after)
+    done = builder.new_block()  # So that what the turn has computed joins the other lanes' once.
+    Builder(function, done).jump(latch)
     for block in inside:
-        redirect(block, region.after, latch)
+        redirect(block, region.after, done)
         for instruction in block.instructions:
             instruction.args = [shaped.get(value, value) for value in instruction.args]
     builder.block = latch

@@ -1,6 +1,6 @@
 """Which elements of a run's range the running lanes touch."""
 
-from translator.ir import I1, I16, I64, Type
+from translator.ir import I16, I64, Type
 from translator.targets.cpu.context import Context
 from translator.targets.cpu.runs import Run
 from translator.targets.writer import Operand, mangle, table
@@ -26,7 +26,7 @@ def exact_masks(context: Context, run: Run) -> list[Operand]:
         starts = out.call("llvm.x86.bmi.pdep.64", I64, 1, bits, bits.like(places))
         touched = out.binary("mul", out.resize(starts, _DOUBLE_WORD), (1 << run.each) - 1)
         touched = out.binary("or", touched, carried)
-        masks.append(out.cast("bitcast", out.resize(touched, Type(f"i{width}", width)), I1, width))
+        masks.append(context.predicate(out.resize(touched, Type(f"i{width}", width))))
         carried = out.binary("lshr", touched, width)
     return masks
 

@@ -116,7 +116,9 @@ class _Writer:
             )
             context.choose(
                 conditions,
-                lambda: context.masking(runs[0].grain, in_runs, by_lane),
+                lambda: context.masking(
+                    I32.size if address.has_slack else runs[0].grain, in_runs, by_lane
+                ),
                 lambda: self._carefully(address),
             )
             return
@@ -158,7 +160,7 @@ class _Writer:
         )
 
     def _dense(self, address: Address, runs: Sequence[Run], past_caches: bool = False) -> None:
-        out = address.context.out
+        context, out = address.context, address.context.out
         everything = out.concatenate(self.vectors)
         for run in runs:
             sources = [0] * run.length
@@ -172,10 +174,18 @@ class _Writer:
                 )
                 continue
             address.prefetch(run, writing=True)
-            for index, mask in enumerate(exact_masks(address.context, run)):
+            for index, mask in enumerate(exact_masks(context, run)):
                 first = index * mask.lanes
                 values = out.shuffle(sources[first : first + mask.lanes], everything)
                 pointer = out.offset(address.of_run(run), first * run.grain)
+                if address.has_slack and not (
+                    context.processor.avx512 or context.mask == out.all_lanes
+                ):
+                    # No other thread runs this block, and AVX2's masked stores are slow.
+                    pointer = out.offset(address.readable(run), first * run.grain)
+                    old = out.load(pointer, self.type, mask.lanes)
+                    out.store(pointer, out.select(mask, values, old))
+                    continue
                 name = f"llvm.masked.store.{mangle(self.type, mask.lanes)}.p0"
                 out.call(name, VOID, 1, values, pointer, mask, align=run.grain)
 
