@@ -103,6 +103,20 @@ class Schedule:
                     hand_over(block, waiting | kept, last)
         self.merges = {t for b in self.order for t in b.successors if t in self.waiting[b]}
 
+    def number_places(self) -> dict[Block, int]:
+        """Few numbers, which differ for any two blocks that can have lanes at the same time."""
+        first, last = dict(self.position), dict(self.position)
+        for now, block in enumerate(self.order):
+            for other in self.position.keys() & {*self.waiting[block], *block.successors}:
+                first[other], last[other] = min(first[other], now), max(last[other], now)
+        numbers: dict[Block, int] = {}
+        taken_until: list[int] = []
+        for block in sorted(self.order, key=first.__getitem__):
+            free = (number for number, end in enumerate(taken_until) if end < first[block])
+            numbers[block] = number = next(free, len(taken_until))
+            taken_until[number : number + 1] = [last[block]]
+        return numbers
+
     def worth_releasing(self, latch: Block) -> list[Block]:
         """Where lanes may be that a waiting loop's own lanes could be waiting for."""
         return [block for block in self.waiting[latch] if not begins_by_waiting_for_all(block)]

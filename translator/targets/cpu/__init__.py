@@ -14,12 +14,13 @@ from translator.passes.optimise import optimise, tidy
 from translator.targets.cpu import x86
 from translator.targets.cpu.assume_strides import assume_strides
 from translator.targets.cpu.choose_layout import WHOLE_ROWS, choose_layout
-from translator.targets.cpu.control import ENTRY, FunctionEmitter
+from translator.targets.cpu.control import FunctionEmitter
 from translator.targets.cpu.keep_pace import keep_pace
 from translator.targets.cpu.lower_memory import lower_memory
 from translator.targets.cpu.plan import KernelPlan
 from translator.targets.cpu.processor import host_processor
 from translator.targets.cpu.products import use_own_products
+from translator.targets.cpu.warp_loop import ENTRY
 from translator.targets.layout import check_memory
 from translator.targets.target import Target, ThroughLlvm
 from translator.targets.writer import Module

@@ -65,7 +65,7 @@ class Context:
         """Those that the loop over the warps counts."""
         self.from_scalars: set[Value] = set()
         """Varying conditions that were computed without vectors."""
-        self.is_long = plan.length > _LONG
+        self.is_long = out.hides_scratch = plan.length > _LONG
         """If so, an access that takes much code is a call."""
         self._remembered: dict[object, Any] = {}
         self._defined: dict[Value, tuple[Lanes, list[str]]] = {}
@@ -74,6 +74,12 @@ class Context:
         self._at_hand: dict[Value, Lanes] = {}
         self._vectors: dict[Value, Operand] = {}
         self._exports: list[str] = []
+
+    def for_another_function(self) -> "Context":
+        """A short one."""
+        other = Context(WarpWriter(self.out.module, self.out.width), self.processor, self.plan)
+        other.is_long = other.out.hides_scratch = False
+        return other
 
     # Values
 

@@ -1,7 +1,8 @@
 """One function as LLVM text: its blocks in their scheduled order, and the masks between them.
 
-Each block has a slot with the lanes that wait for it. Most are never read by more than one edge,
-and vanish when LLVM turns slots into registers: a uniform branch stays a plain branch.
+The lanes that wait for a block are in a slot, which is empty otherwise. Most are never read by more
+than one edge, and vanish when LLVM turns slots into registers: a uniform branch stays a plain one.
+That takes LLVM a walk of the function for each slot, so blocks share them.
 """
 
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from translator.targets.cpu.instructions import emit_instruction
 from translator.targets.cpu.lanes import Lanes, WarpWriter, whole
 from translator.targets.cpu.outlining import call_rare
 from translator.targets.cpu.plan import KernelPlan
-from translator.targets.cpu.warp_loop import loop_over_warps
+from translator.targets.cpu.warp_loop import kernel_entry
 from translator.targets.writer import (
     POINTER,
     Kind,
@@ -28,7 +29,6 @@ from translator.targets.writer import (
     spell,
 )
 
-ENTRY = "kernel"
 _PATIENCE = 64
 """Rounds of a waiting loop between pauses. A compare-and-swap loop is over before the first."""
 _LONGEST_STRAIGHT = 256
@@ -36,7 +36,7 @@ _LONGEST_STRAIGHT = 256
 
 
 def _name(plan: KernelPlan, function: Function) -> str:
-    return ENTRY if function is plan.entry else f"function{list(plan.functions).index(function)}"
+    return f"function{list(plan.functions).index(function)}"
 
 
 def _results(out: WarpWriter, function: Function) -> list[Kind]:
@@ -52,41 +52,39 @@ class FunctionEmitter:
         self.out = out = WarpWriter(module, kernel.layout.width)
         self.context = Context(out, kernel.processor, self.plan)
         self.is_entry = function is kernel.entry
-        self.pending = {block: out.slot(out.mask_type) for block in self.schedule.order}
+        numbers = self.schedule.number_places()
+        places = [out.slot(out.mask_type) for _ in range(max(numbers.values()) + 1)]
+        self.pending = {block: places[number] for block, number in numbers.items()}
         self.ran_with = {block: out.slot(out.mask_type) for block in self.schedule.order}
         self.rounds = {latch: out.slot(I32) for latch in self.plan.waiting_headers.values()}
         self.callers_lanes, self.returned = out.slot(out.mask_type), out.slot(out.mask_type)
         self.results = [out.slot(type, out.width) for type in function.results]
 
     def emit(self) -> None:
+        out = self.out
+        if self.is_entry:
+            with kernel_entry(self.context, self.kernel):
+                out.store(self.callers_lanes, out.no_lanes)
+                self._emit_body()
+            return
+        parameters, kinds = self._enter_function(), _results(out, self.function)
+        self._emit_body()
+        slots = zip([self.returned, *self.results], kinds, strict=True)
+        out.give_back([out.load(slot, *kind) for slot, kind in slots])
+        header = f"{spell(*returned(kinds))} @{_name(self.kernel, self.function)}"
+        out.define(f"internal fastcc {header}({listed(parameters)}) {FUNCTION_ATTRIBUTES}")
+
+    def _emit_body(self) -> None:
         out, context, order = self.out, self.context, self.schedule.order
-        parameters = self._enter_kernel() if self.is_entry else self._enter_function()
         self._find_strand()
-        for block in order:
-            out.store(self.pending[block], out.no_lanes)
+        for slot in dict.fromkeys(self.pending.values()):
+            out.store(slot, out.no_lanes)
         out.store(self.pending[order[0]], context.mask)
         context.end_block()
         out.jump(self._label("run", order[0]))
         for block in order:
             self._emit_block(block)
         out.start("finish")
-        if self.is_entry:
-            context.begin_block()
-            self.warps.close()
-            out.give_back([])
-            returns = "void"
-        else:
-            slots = zip([self.returned, *self.results], _results(out, self.function), strict=True)
-            out.give_back([out.load(slot, *kind) for slot, kind in slots])
-            returns = f"internal fastcc {spell(*returned(_results(out, self.function)))}"
-        name = _name(self.kernel, self.function)
-        out.define(f"{returns} @{name}({listed(parameters)}) {FUNCTION_ATTRIBUTES}")
-
-    def _enter_kernel(self) -> list[Operand]:
-        parameters = [self.context.block, self.context.warp]
-        self.warps = loop_over_warps(self.context, self.kernel)
-        self.out.store(self.callers_lanes, self.out.no_lanes)
-        return parameters
 
     def _enter_function(self) -> list[Operand]:
         out, context = self.out, self.context

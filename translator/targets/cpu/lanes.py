@@ -15,12 +15,17 @@ class WarpWriter(Writer):
         self.width = width
         self.mask_type = INTEGERS[width]
         self.no_lanes, self.all_lanes = constant(self.mask_type, 0), constant(self.mask_type, -1)
+        self.hides_scratch = False
+        """LLVM goes through all uses of a buffer that it can see whenever one of them changes."""
         self._scratch: dict[int, Operand] = {}
 
     def scratch(self, size: int) -> Operand:
         """Stack memory that holds nothing from one use to the next."""
         if size not in self._scratch:
-            self._scratch[size] = self.buffer(size, 64)
+            buffer = self._scratch[size] = self.buffer(size, 64)
+            if self.hides_scratch:
+                self._scratch[size] = hidden = buffer._replace(name=f"{buffer.name}.hidden")
+                self._slots.append(f'{hidden.name} = call ptr asm "", "=r,0"({buffer})')
         return self._scratch[size]
 
     def held(self, vector: Operand) -> Operand:

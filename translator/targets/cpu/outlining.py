@@ -21,7 +21,7 @@ def call_shared(
     out, passed = context.out, [context.block, context.warp, context.mask, *operands]
     key = "shared", key, context.mask.bits, *_kinds(operands)
     if key not in out.module.helpers:
-        inner, mask = _inner(context), Operand(out.mask_type, 1, "%mask")
+        inner, mask = context.for_another_function(), Operand(out.mask_type, 1, "%mask")
         inner.mask = mask if context.mask.bits is None else context.mask
         own = [Operand(*operand[:2], f"%own{index}") for index, operand in enumerate(operands)]
         results = body(inner, *own) or []
@@ -46,7 +46,7 @@ def call_rare(
     out, passed = context.out, [context.mask, *operands]
     key = "rare", key, *_kinds(operands)
     if key not in out.module.helpers:
-        inner, parcel = _inner(context), Operand(POINTER, 1, "%parcel")
+        inner, parcel = context.for_another_function(), Operand(POINTER, 1, "%parcel")
         inner.mask, *own = _unpack(inner.out, parcel, _kinds(passed))
         results = body(inner, *own) or []
         _pack(inner.out, parcel, results)
@@ -62,14 +62,6 @@ def call_rare(
     arguments = listed([context.block, context.warp, parcel])
     out.line(f"call void @{name}({arguments}) {_KEEPS_REGISTERS}")
     return _unpack(out, parcel, kinds)
-
-
-def _inner(context: Context) -> Context:
-    inner = Context(
-        WarpWriter(context.out.module, context.out.width), context.processor, context.plan
-    )
-    inner.is_long = False
-    return inner
 
 
 def _kinds(operands: Sequence[Operand]) -> list[Kind]:

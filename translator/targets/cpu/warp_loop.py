@@ -1,17 +1,42 @@
 """The loop around a kernel's body, by which one call runs all the warps that it is given."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from runtime.backends.cpu.warp import Warp
 from runtime.native import sizeof
 from translator.ir import I32, I64, Special
-from translator.targets.cpu.context import Context, field
+from translator.targets.cpu.context import FUNCTION_ATTRIBUTES, Context, field
 from translator.targets.cpu.layouts import IN_GRID
 from translator.targets.cpu.plan import KernelPlan
-from translator.targets.writer import POINTER, Operand, constant
+from translator.targets.writer import POINTER, Operand, constant, listed
+
+ENTRY = "kernel"
 
 
-def loop_over_warps(context: Context, kernel: KernelPlan) -> "_InBlock | _Abreast":
-    """Start the loop, and give the context its warp and its mask. The result has a `close`."""
-    return (_Abreast if kernel.layout.abreast else _InBlock)(context, kernel)
+@contextmanager
+def kernel_entry(context: Context, kernel: KernelPlan) -> Iterator[None]:
+    """Defines `ENTRY` around the body, and gives the context its warp and its mask."""
+    # Inside a loop, LLVM takes quadratic time to hoist what it then has no registers for.
+    is_apart = context.is_long and not kernel.suspends
+    outer = context.for_another_function() if is_apart else context
+    parameters = listed([outer.block, outer.warp])
+    loop = (_Abreast if kernel.layout.abreast else _InBlock)(outer, kernel)
+    if is_apart:
+        passed = [outer.block, outer.warp, outer.mask, *outer.specials.values()]
+        outer.out.call_function("body", [], passed, "fastcc")
+        own = [Operand(*each[:2], f"%own{index}") for index, each in enumerate(passed[2:])]
+        context.mask = own[0] if outer.mask.bits is None else outer.mask
+        context.specials = dict(zip(outer.specials, own[1:], strict=True))
+    yield
+    if is_apart:
+        context.out.give_back([])
+        taken = listed([context.block, context.warp, *own])
+        context.out.define(f"internal fastcc void @body({taken}) {FUNCTION_ATTRIBUTES}")
+    outer.begin_block()
+    loop.close()
+    outer.out.give_back([])
+    outer.out.define(f"void @{ENTRY}({parameters}) {FUNCTION_ATTRIBUTES}")
 
 
 class _InBlock:
